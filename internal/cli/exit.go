@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bulksniff/bulksniff/internal/text"
+)
+
+type exitCode int
+
+const (
+	exitOK          exitCode = 0
+	exitFindings    exitCode = 1
+	exitNothingDone exitCode = 2 // what a plain error from a command gives
+	exitIncomplete  exitCode = 3
+)
+
+// An exitError ends a command with a chosen code. With a nil err, all has been said already.
+type exitError struct {
+	code exitCode
+	err  error
+}
+
+func (e *exitError) Error() string {
+	if e.err == nil {
+		return fmt.Sprintf("exit code %d", e.code)
+	}
+	return e.err.Error()
+}
+
+func (e *exitError) Unwrap() error { return e.err }
+
+// exit prints a command's error as one line and returns its code.
+func (a *app) exit(ctx context.Context, err error) exitCode {
+	if err == nil {
+		return exitOK
+	}
+	code := exitNothingDone
+	if chosen, ok := errors.AsType[*exitError](err); ok {
+		if chosen.err == nil {
+			return chosen.code
+		}
+		code = chosen.code
+	} else if ctx.Err() != nil {
+		code, err = exitIncomplete, context.Cause(ctx)
+	}
+	a.warn(err.Error())
+	return code
+}
+
+// warn prints one line that may hold hostile text.
+func (a *app) warn(message string) {
+	fmt.Fprintln(a.stderr, "bulksniff:", text.Line(message))
+}
+
+func usageError(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w (see '%s --help')", err, cmd.CommandPath())
+}

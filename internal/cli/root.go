@@ -1,0 +1,71 @@
+// Package cli is the bulksniff command: flags, terminals and exit codes.
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+// An app holds the streams that commands talk through.
+type app struct {
+	stdin  io.Reader
+	stdout io.Writer
+	stderr io.Writer
+}
+
+var errInterrupted = errors.New("stopped by a signal")
+
+// Main runs the command line of this process and returns its exit code.
+func Main() int {
+	// A closed pipe then fails the write, and the run ends with its own exit code.
+	signal.Ignore(syscall.SIGPIPE)
+
+	ctx, cancel := context.WithCancelCause(context.Background())
+	defer cancel(nil)
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		<-signals
+		signal.Stop(signals) // a second signal kills at once
+		cancel(errInterrupted)
+	}()
+
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	return int(a.run(ctx, os.Args[1:]))
+}
+
+func (a *app) run(ctx context.Context, args []string) exitCode {
+	root := a.rootCommand()
+	root.SetArgs(args)
+	return a.exit(ctx, root.ExecuteContext(ctx))
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "bulksniff",
+		Short: "Find mislabeled and dangerous objects in S3 buckets, directories and archives",
+		Long: `bulksniff reads the first bytes of each object, compares them with the stored Content-Type, and reports
+what is mislabeled and what a browser would run script from.
+
+Exit codes: 0 complete, 1 a finding reached --fail-on, 2 nothing could be done, 3 incomplete.`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.SetFlagErrorFunc(usageError)
+	root.AddCommand(a.versionCommand())
+	root.AddCommand(a.explainCommands()...)
+	root.AddCommand(a.fixCommands()...)
+	root.AddCommand(a.auditCommands()...)
+	root.AddCommand(a.fleetCommands()...)
+	return root
+}

@@ -1,0 +1,98 @@
+// Package text keeps hostile strings, such as object names and headers, harmless and distinct wherever they go.
+package text
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const marker = "\uFFFD"
+
+// Encode makes s valid UTF-8 without loss. Each invalid byte becomes U+FFFD and two upper-case hex digits. A real
+// U+FFFD is spelled out likewise, byte by byte, only where it would read as such an escape.
+func Encode(s string) string {
+	if utf8.ValidString(s) && !strings.Contains(s, marker) {
+		return s
+	}
+	var b strings.Builder
+	for len(s) > 0 {
+		r, size := utf8.DecodeRuneInString(s)
+		_, ambiguous := escapedByte(s)
+		if ambiguous || r == utf8.RuneError && size == 1 {
+			for i := range size {
+				fmt.Fprintf(&b, "%s%02X", marker, s[i])
+			}
+		} else {
+			b.WriteString(s[:size])
+		}
+		s = s[size:]
+	}
+	return b.String()
+}
+
+// Decode undoes [Encode].
+func Decode(s string) string {
+	if !strings.Contains(s, marker) {
+		return s
+	}
+	var b strings.Builder
+	for len(s) > 0 {
+		if c, ok := escapedByte(s); ok {
+			b.WriteByte(c)
+			s = s[len(marker)+2:]
+		} else {
+			b.WriteByte(s[0])
+			s = s[1:]
+		}
+	}
+	return b.String()
+}
+
+func escapedByte(s string) (byte, bool) {
+	const digits = "0123456789ABCDEF"
+	rest, ok := strings.CutPrefix(s, marker)
+	if !ok || len(rest) < 2 {
+		return 0, false
+	}
+	high, low := strings.IndexByte(digits, rest[0]), strings.IndexByte(digits, rest[1])
+	return byte(high<<4 | low), high >= 8 && low >= 0
+}
+
+// Name shows s to a person, so that no two names print alike. A plain name stays as it is; any other is quoted, with
+// Go's escapes.
+func Name(s string) string {
+	plain := s != "" && s[0] != '"' && s[0] != ' ' && s[len(s)-1] != ' '
+	if plain && !strings.ContainsFunc(s, hidden) {
+		return s
+	}
+	return `"` + Line(strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(s)) + `"`
+}
+
+// Line escapes whatever in s could move a terminal's cursor, reorder its text or not show at all.
+func Line(s string) string {
+	if !strings.ContainsFunc(s, hidden) {
+		return s
+	}
+	var b strings.Builder
+	for len(s) > 0 {
+		r, size := utf8.DecodeRuneInString(s)
+		if hidden(r) {
+			b.WriteString(strings.Trim(strconv.QuoteToASCII(s[:size]), `"`))
+		} else {
+			b.WriteRune(r)
+		}
+		s = s[size:]
+	}
+	return b.String()
+}
+
+func hidden(r rune) bool {
+	if r < utf8.RuneSelf {
+		return r < ' ' || r == 0x7F
+	}
+	return r == utf8.RuneError || !unicode.IsPrint(r) ||
+		unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
+}

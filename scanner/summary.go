@@ -1,0 +1,138 @@
+package scanner
+
+import (
+	"time"
+
+	"github.com/bulksniff/bulksniff/sniff/verdict"
+	"github.com/bulksniff/bulksniff/sources"
+)
+
+// SummaryVersion is the version of a [Summary] in JSON.
+const SummaryVersion = 1
+
+// A Summary says what a scan covered and found. A resumed scan's summary covers all its attempts.
+type Summary struct {
+	Version int `json:"version"`
+	// Sources names what was scanned.
+	Sources  []string  `json:"sources"`
+	Started  time.Time `json:"started"`
+	Finished time.Time `json:"finished"`
+	// Complete says that every listing ended and every object was attempted.
+	Complete bool `json:"complete"`
+	// Stopped says why a scan is not complete.
+	Stopped string `json:"stopped,omitempty"`
+
+	// Tally counts every object that was attempted, whether or not its row was written.
+	Tally
+	// Known is the part of Tally that the baseline already had.
+	Known Tally `json:"known,omitzero"`
+
+	// Reused counts the objects whose verdicts come from the last run, with no read.
+	Reused int64 `json:"reused"`
+	// FullRead says why an incremental scan could reuse nothing.
+	FullRead string `json:"full_read,omitempty"`
+	// Vanished counts the objects that were deleted between the listing and the read.
+	Vanished int64 `json:"vanished"`
+	// Excluded counts the objects that were listed and left out by a glob.
+	Excluded int64 `json:"excluded"`
+	// Ignored counts the findings that were dropped on request.
+	Ignored int64 `json:"ignored"`
+	// Sample is nil unless only a sample was read.
+	Sample *Sample `json:"sample,omitempty"`
+}
+
+// Add counts o, a scan of other objects, into s. The sum is complete if both are.
+func (s *Summary) Add(o Summary) {
+	if s.Started.IsZero() || o.Started.Before(s.Started) {
+		s.Started = o.Started
+	}
+	if o.Finished.After(s.Finished) {
+		s.Finished = o.Finished
+	}
+	s.Complete = s.Complete && o.Complete
+	s.Tally.add(o.Tally)
+	s.Known.add(o.Known)
+	s.Reused += o.Reused
+	s.Vanished += o.Vanished
+	s.Excluded += o.Excluded
+	s.Ignored += o.Ignored
+	if o.Sample != nil {
+		s.Sample = s.Sample.plus(*o.Sample)
+	}
+}
+
+// Reaches reports whether an object that the baseline lacks has a finding of at least the given severity.
+func (s *Summary) Reaches(least verdict.Severity) bool {
+	for severity, n := range s.BySeverity {
+		if severity >= least && n > s.Known.BySeverity[severity] {
+			return true
+		}
+	}
+	return false
+}
+
+// A Tally counts results. The zero value is ready for use.
+type Tally struct {
+	Objects    int64 `json:"objects"`
+	Mislabeled int64 `json:"mislabeled"`
+	Dangerous  int64 `json:"dangerous"`
+	Errors     int64 `json:"errors"`
+	Skipped    int64 `json:"skipped"`
+
+	// BySeverity counts the objects that have findings, by their highest severity.
+	BySeverity map[verdict.Severity]int64   `json:"by_severity,omitempty"`
+	ByRule     map[verdict.Rule]int64       `json:"by_rule,omitempty"`
+	ByError    map[sources.Code]int64       `json:"by_error,omitempty"`
+	BySkip     map[sources.SkipReason]int64 `json:"by_skip,omitempty"`
+}
+
+// Count adds one result to t.
+func (t *Tally) Count(r *Result) {
+	t.Objects++
+	if r.Error != nil {
+		t.Errors++
+		increase(&t.ByError, r.Error.Code, 1)
+		return
+	}
+	if r.Skipped != "" {
+		t.Skipped++
+		increase(&t.BySkip, r.Skipped, 1)
+	}
+	if r.Mislabeled {
+		t.Mislabeled++
+	}
+	if r.Dangerous {
+		t.Dangerous++
+	}
+	if r.Severity != verdict.None {
+		increase(&t.BySeverity, r.Severity, 1)
+	}
+	for _, f := range r.Findings {
+		increase(&t.ByRule, f.Rule, 1)
+	}
+}
+
+func (t *Tally) add(o Tally) {
+	t.Objects += o.Objects
+	t.Mislabeled += o.Mislabeled
+	t.Dangerous += o.Dangerous
+	t.Errors += o.Errors
+	t.Skipped += o.Skipped
+	increaseAll(&t.BySeverity, o.BySeverity)
+	increaseAll(&t.ByRule, o.ByRule)
+	increaseAll(&t.ByError, o.ByError)
+	increaseAll(&t.BySkip, o.BySkip)
+}
+
+func increase[K comparable](counts *map[K]int64, key K, n int64) {
+	if *counts == nil {
+		*counts = map[K]int64{}
+	}
+	(*counts)[key] += n
+}
+
+func increaseAll[K comparable](counts *map[K]int64, more map[K]int64) {
+	for key, n := range more {
+		increase(counts, key, n)
+	}
+}
