@@ -1,0 +1,176 @@
+// Package awsconf turns the user's AWS settings into clients that reach a bucket, and their failures into advice.
+package awsconf
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/smithy-go/logging"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+)
+
+// Settings are what the user chose by flag. The AWS_* variables and the shared files fill in the rest.
+type Settings struct {
+	EndpointURL     string
+	Region          string
+	Profile         string
+	AddressingStyle string // "path", "virtual", or "auto" or empty for the usual one
+	NoSignRequest   bool
+	RequestPayer    bool
+}
+
+// A Session is a loaded configuration. It is safe for concurrent use.
+type Session struct {
+	settings    Settings
+	endpoint    string
+	credentials *credentials // nil if requests go unsigned
+	transport   *http.Transport
+	client      *s3.Client
+	regions     sync.Map // bucket name to region, where the store has named one
+	located     sync.Map // bucket name to *sync.Once
+}
+
+const (
+	defaultRegion = "us-east-1"
+	maxAttempts   = 8
+	maxIdleConns  = 4096
+)
+
+// Load reads the configuration. It sends no request.
+func Load(ctx context.Context, settings Settings) (*Session, error) {
+	cfg, err := config.LoadDefaultConfig(ctx, settings.loadOptions()...)
+	if missing, ok := errors.AsType[config.SharedConfigProfileNotExistError](err); ok {
+		return nil, fmt.Errorf("there is no AWS profile %q: check --profile, AWS_PROFILE and ~/.aws/config", missing.Profile)
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot load the AWS configuration: %w", err)
+	}
+	cfg.Region = cmp.Or(cfg.Region, defaultRegion)
+	if !validRegion(cfg.Region) {
+		return nil, fmt.Errorf("%q is not a region: give one such as us-east-1 in --region or AWS_REGION", cfg.Region)
+	}
+
+	s := &Session{settings: settings, transport: tunedTransport(cfg)}
+	if !settings.NoSignRequest {
+		s.credentials = &credentials{provider: cfg.Credentials}
+	}
+	// The SDK knows the order of precedence among the many places that can name an endpoint.
+	configured := aws.ToString(s3.NewFromConfig(cfg).Options().BaseEndpoint)
+	if s.endpoint, err = cleanEndpoint(cmp.Or(settings.EndpointURL, configured)); err != nil {
+		return nil, err
+	}
+	pathStyle, err := usePathStyle(cmp.Or(settings.AddressingStyle, sharedAddressingStyle(settings.Profile)), s.endpoint)
+	if err != nil {
+		return nil, err
+	}
+	s.client = s3.NewFromConfig(cfg, s.tune, func(o *s3.Options) { o.UsePathStyle = pathStyle })
+	return s, nil
+}
+
+func (settings Settings) loadOptions() []func(*config.LoadOptions) error {
+	options := []func(*config.LoadOptions) error{
+		config.WithRegion(settings.Region),
+		config.WithSharedConfigProfile(settings.Profile),
+		config.WithLogger(logging.Nop{}),
+		config.WithHTTPClient(awshttp.NewBuildableClient()), // takes on AWS_CA_BUNDLE
+		config.WithCredentialsCacheOptions(func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = time.Minute }),
+	}
+	if settings.NoSignRequest {
+		options = append(options, config.WithCredentialsProvider(aws.AnonymousCredentials{}))
+	}
+	return options
+}
+
+func tunedTransport(cfg aws.Config) *http.Transport {
+	buildable, ok := cfg.HTTPClient.(*awshttp.BuildableClient)
+	if !ok {
+		buildable = awshttp.NewBuildableClient()
+	}
+	t := buildable.GetTransport()
+	t.MaxIdleConns, t.MaxIdleConnsPerHost, t.MaxConnsPerHost = maxIdleConns, maxIdleConns, 0
+	t.DisableCompression = true
+	t.ResponseHeaderTimeout = 5 * time.Minute // some stores finish a 5 GB copy before they answer
+	// HTTP/2 would put every request on one connection, and retry a stalled one there too.
+	t.Protocols = new(http.Protocols)
+	t.Protocols.SetHTTP1(true)
+	if t.TLSClientConfig != nil {
+		t.TLSClientConfig.NextProtos = nil
+	}
+	return t
+}
+
+// tune mends the SDK's defaults for work in bulk.
+func (s *Session) tune(o *s3.Options) {
+	o.BaseEndpoint = nil
+	if s.endpoint != "" {
+		o.BaseEndpoint = &s.endpoint
+	}
+	o.Credentials = nil
+	if s.credentials != nil {
+		o.Credentials = s.credentials
+	}
+	o.HTTPClient = &http.Client{
+		Transport:     s.transport,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
+	o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
+	o.Retryer = retry.NewStandard(func(r *retry.StandardOptions) {
+		r.MaxAttempts = maxAttempts
+		r.Backoff = retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) {
+			return Backoff(attempt), nil
+		})
+		r.RateLimiter = ratelimit.None // the default quota is gone after a second of SlowDown
+	})
+	o.EndpointResolverV2 = regionalResolver{s, s3.NewDefaultEndpointResolverV2()}
+	o.APIOptions = append(o.APIOptions, s.followRegion)
+	if s.settings.RequestPayer {
+		o.APIOptions = append(o.APIOptions, smithyhttp.SetHeaderValue("X-Amz-Request-Payer", "requester"))
+	}
+}
+
+// Client returns an SDK client that finds bucket in whatever region it is. It retries, follows no redirect, and adds
+// the request payer to every call. The error, which is already explained, says that there are no credentials.
+func (s *Session) Client(ctx context.Context, bucket string) (*s3.Client, error) {
+	if _, err := s.Credentials(ctx); err != nil {
+		return nil, err
+	}
+	s.locate(ctx, bucket)
+	return s.client, nil
+}
+
+// Endpoint returns the custom endpoint in effect, without userinfo, or "" for AWS itself.
+func (s *Session) Endpoint() string { return s.endpoint }
+
+// Transport returns the pool of connections, for requests made by hand.
+func (s *Session) Transport() *http.Transport { return s.transport }
+
+// Close drops the idle connections.
+func (s *Session) Close() error {
+	s.transport.CloseIdleConnections()
+	return nil
+}
+
+// cleanEndpoint leaves out whatever could hold a secret. Its error does not repeat the input for the same reason.
+func cleanEndpoint(endpoint string) (string, error) {
+	if endpoint == "" {
+		return "", nil
+	}
+	u, err := url.Parse(strings.TrimSpace(endpoint))
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
+		return "", errors.New("the endpoint is not a URL such as https://host:9000: check --endpoint-url and AWS_ENDPOINT_URL")
+	}
+	return u.Scheme + "://" + u.Host + strings.TrimRight(u.EscapedPath(), "/"), nil
+}
