@@ -1,0 +1,76 @@
+package browser
+
+import (
+	"strings"
+
+	"github.com/bulksniff/bulksniff/sniff/internal/ascii"
+)
+
+// trim removes HTTP's optional white space.
+func trim(s string) string {
+	for s != "" && (s[0] == ' ' || s[0] == '\t') {
+		s = s[1:]
+	}
+	for s != "" && (s[len(s)-1] == ' ' || s[len(s)-1] == '\t') {
+		s = s[:len(s)-1]
+	}
+	return s
+}
+
+// before returns s up to the first of the given bytes.
+func before(s, stops string) string {
+	for i := range len(s) {
+		for j := range len(stops) {
+			if s[i] == stops[j] {
+				return s[:i]
+			}
+		}
+	}
+	return s
+}
+
+// combine joins header lines as HTTP says to.
+func combine(lines []string) string { return strings.Join(lines, ", ") }
+
+// last returns the last header line, or "".
+func last(lines []string) string {
+	if len(lines) == 0 {
+		return ""
+	}
+	return lines[len(lines)-1]
+}
+
+// cutUnquoted cuts s at the first separator outside a quoted string, and trims the item before it.
+func cutUnquoted(s string, separator byte) (item, rest string) {
+	quoted := false
+	for i := 0; i < len(s); i++ {
+		switch c := s[i]; {
+		case c == '"':
+			quoted = !quoted
+		case c == '\\' && quoted:
+			i++
+		case c == separator && !quoted:
+			return trim(s[:i]), s[i+1:]
+		}
+	}
+	return trim(s), ""
+}
+
+// isToken reports whether s is a token of RFC 9110.
+func isToken(s string) bool {
+	for i := range len(s) {
+		c := s[i]
+		if (c|0x20 < 'a' || c|0x20 > 'z') && (c < '0' || c > '9') && strings.IndexByte("!#$%&'*+-.^_`|~", c) < 0 {
+			return false
+		}
+	}
+	return s != ""
+}
+
+// sniffUnlessNosniff follows Fetch's "determine nosniff": only the first value counts, in any case.
+func sniffUnlessNosniff(options []string) sniffing {
+	if len(options) > 0 && ascii.EqualFold(trim(before(options[0], ",")), "nosniff") {
+		return forbidden
+	}
+	return always
+}

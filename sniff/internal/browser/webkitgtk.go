@@ -1,0 +1,84 @@
+package browser
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/bulksniff/bulksniff/sniff/internal/ascii"
+	"github.com/bulksniff/bulksniff/sniff/internal/coding"
+)
+
+// WebKitGTK leaves HTTP and sniffing to libsoup, so this model says nothing certain about Safari.
+var webKitGTK = model{
+	label:     webKitLabel,
+	sniff:     webKitSniff,
+	documents: webKitDocuments,
+	downloads: webKitDownloads,
+	codings:   webKitCodings,
+}
+
+// webKitLabel reads the last header alone, and knows nothing of lists: libsoup drops a type that has a space or other
+// than one slash, and WebKit cuts what is left at a comma or tab.
+func webKitLabel(types, options []string) (string, sniffing) {
+	label, _ := cutUnquoted(strings.TrimLeft(last(types), "; \t"), ';')
+	if strings.Count(label, "/") != 1 || strings.Contains(label, " ") {
+		label = ""
+	}
+	mediaType, sniffs := ascii.Lower(label), never
+	switch {
+	case mediaType == "", mediaType == "*/*", mediaType == "unknown/unknown", mediaType == "application/unknown":
+		sniffs = always
+	case label == "text/plain":
+		sniffs = ifBinary
+	}
+	if sniffs != never && trim(last(options)) == "nosniff" {
+		sniffs = forbidden
+	}
+	return before(mediaType, ",\t"), sniffs
+}
+
+// webKitSniff takes any white space, or none, between "<!DOCTYPE" and "html".
+func webKitSniff(window []byte) string {
+	const space, doctype = " \t\n\f\r", "<!doctype"
+	if rest := bytes.TrimLeft(window, space); ascii.HasPrefixFold(rest, doctype) {
+		rest = bytes.TrimLeft(rest[len(doctype):], space)
+		if ascii.HasPrefixFold(rest, "html") && startsWithTerminator(rest[len("html"):]) {
+			return "text/html"
+		}
+	}
+	return sniffMarkup(window, space, func(_ string, rest []byte) bool { return startsWithTerminator(rest) })
+}
+
+func webKitDocuments(mediaType string) Kind {
+	switch mediaType {
+	case "application/rss+xml", "application/atom+xml", "application/vnd.wap.xhtml+xml", "text/xsl":
+		return XML
+	case "multipart/x-mixed-replace":
+		return Multipart
+	}
+	return commonDocuments(mediaType)
+}
+
+// webKitDownloads knows only the exact word "attachment".
+func webKitDownloads(dispositions []string) bool {
+	return ascii.EqualFold(trim(before(combine(dispositions), ";")), "attachment")
+}
+
+// webKitCodings undoes nothing if one value is unknown, as zstd is. It passes over a coding that the bytes are not in.
+func webKitCodings(encodings []string, body *coding.Body) []coding.Coding {
+	list := coding.Parse(encodings...)
+	if slices.Contains(list, coding.Unknown) || slices.Contains(list, coding.Zstd) {
+		return nil
+	}
+	if body == nil || len(list) > coding.MaxLayers {
+		return list
+	}
+	var undone []coding.Coding
+	for _, c := range slices.Backward(list) {
+		if with := append([]coding.Coding{c}, undone...); body.Decode(with).Status != coding.NotEncoded {
+			undone = with
+		}
+	}
+	return undone
+}
