@@ -1,0 +1,74 @@
+package dir
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// tempPrefix starts the name of a file that will replace one of the scan's own.
+const tempPrefix = ".bulksniff-tmp-"
+
+// ownFiles recognises the paths of [Options.Skip]. A name or an inode only raises the question. The answer comes from
+// the file system at that moment, since these files appear and are replaced while a scan runs.
+type ownFiles []ownFile
+
+type ownFile struct {
+	path, folder, base string
+	existed            bool
+	inode              uint64
+}
+
+func findOwnFiles(paths []string) ownFiles {
+	const maxLinks = 40
+	var own ownFiles
+	for _, path := range paths {
+		// What is written through a link lands at its target, which need not exist yet.
+		for hop := 0; path != "" && hop < maxLinks; hop++ {
+			path = strings.TrimRight(path, "/"+string(filepath.Separator))
+			folder, base := filepath.Split(path)
+			o := ownFile{path: path, folder: folder + ".", base: base}
+			if info, err := os.Stat(path); err == nil {
+				o.existed, o.inode = true, inodeOf(info)
+			}
+			own = append(own, o)
+			target, err := os.Readlink(path)
+			if err != nil {
+				break
+			}
+			if path = target; !filepath.IsAbs(target) {
+				path = folder + target
+			}
+		}
+	}
+	return own
+}
+
+// has reports whether the entry at path, whose last element is base, is the scan's own.
+func (own ownFiles) has(path, base string, inode uint64) bool {
+	for i := range own {
+		o := &own[i]
+		if (base == o.base || strings.HasPrefix(base, tempPrefix)) && sameFile(o.folder, path[:len(path)-len(base)]) {
+			return true
+		}
+		if (o.existed && inode == o.inode || strings.EqualFold(base, o.base)) && sameFile(o.path, path) {
+			return true
+		}
+	}
+	return false
+}
+
+func (own ownFiles) includes(path string) bool {
+	for _, o := range own {
+		if sameFile(o.path, path) {
+			return true
+		}
+	}
+	return false
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}

@@ -1,0 +1,163 @@
+package dir
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/bulksniff/bulksniff/sources"
+)
+
+// A linuxTree works on bare descriptors. An os.File would add a finalizer and a try at the poller to every open.
+type linuxTree struct {
+	mu   sync.RWMutex // keeps root from being closed, and its number reused, during an open
+	root int
+	// stepwise is set where openat2 is missing (before Linux 5.6) or filtered.
+	stepwise bool
+}
+
+func openTree(path string) (tree, error) {
+	root, err := uninterrupted(func() (int, error) {
+		return unix.Open(withSeparator(path)+".", unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	})
+	if err != nil {
+		return nil, err
+	}
+	t := &linuxTree{root: root}
+	if fd, err := t.openAtOnce(".", unix.O_PATH|unix.O_CLOEXEC); err != nil {
+		t.stepwise = true
+	} else {
+		_ = unix.Close(fd) // nothing was written
+	}
+	return t, nil
+}
+
+func (t *linuxTree) Close() error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	root := t.root
+	if t.root = -1; root < 0 {
+		return nil
+	}
+	return unix.Close(root)
+}
+
+func (t *linuxTree) openFolder(name string) (folder, error) {
+	if name = strings.TrimSuffix(name, "/"); name == "" {
+		name = "."
+	}
+	return t.open(name, unix.O_DIRECTORY)
+}
+
+// openFile does not wait for a pipe that has taken the file's place. Reading one at an offset fails.
+func (t *linuxTree) openFile(name string) (file, error) {
+	fd, err := t.open(name, unix.O_NONBLOCK|unix.O_NOCTTY)
+	return fd, err
+}
+
+func (t *linuxTree) open(name string, flags int) (fd descriptor, err error) {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	if t.root < 0 {
+		return -1, fs.ErrClosed
+	}
+	flags |= unix.O_RDONLY | unix.O_NOFOLLOW | unix.O_CLOEXEC | unix.O_LARGEFILE
+	var n int
+	if t.stepwise || len(name) >= unix.PathMax {
+		n, err = t.openStepwise(name, flags)
+	} else {
+		n, err = t.openAtOnce(name, flags)
+	}
+	return descriptor(n), orReplaced(err)
+}
+
+func (t *linuxTree) openAtOnce(name string, flags int) (int, error) {
+	how := unix.OpenHow{Flags: uint64(flags), Resolve: unix.RESOLVE_NO_SYMLINKS}
+	return uninterrupted(func() (int, error) { return unix.Openat2(t.root, name, &how) })
+}
+
+func (t *linuxTree) openStepwise(name string, flags int) (int, error) {
+	for at := t.root; ; {
+		element, rest, more := strings.Cut(name, "/")
+		stepFlags := flags
+		if more {
+			stepFlags = unix.O_PATH | unix.O_DIRECTORY | unix.O_NOFOLLOW | unix.O_CLOEXEC
+		}
+		fd, err := uninterrupted(func() (int, error) { return unix.Openat(at, element, stepFlags, 0) })
+		if at != t.root {
+			_ = unix.Close(at) // nothing was written
+		}
+		if err != nil || !more {
+			return fd, err
+		}
+		at, name = fd, rest
+	}
+}
+
+// A descriptor is an open file or folder.
+type descriptor int
+
+func (d descriptor) Close() error { return unix.Close(int(d)) }
+
+func (d descriptor) readSome(p []byte, offset int64) (int, error) {
+	n, err := uninterrupted(func() (int, error) { return unix.Pread(int(d), p, offset) })
+	switch {
+	case err != nil:
+		return 0, orReplaced(err)
+	case n == 0 && len(p) > 0:
+		return 0, io.EOF
+	}
+	return n, nil
+}
+
+func (d descriptor) stat() (entryInfo, error) {
+	var st unix.Stat_t
+	_, err := uninterrupted(func() (int, error) { return 0, unix.Fstat(int(d), &st) })
+	return linuxInfo(&st), err
+}
+
+func (d descriptor) lstat(name string) (entryInfo, error) {
+	var st unix.Stat_t
+	err := d.lstatInto(name, &st)
+	return linuxInfo(&st), err
+}
+
+func (d descriptor) lstatInto(name string, st *unix.Stat_t) error {
+	_, err := uninterrupted(func() (int, error) { return 0, unix.Fstatat(int(d), name, st, unix.AT_SYMLINK_NOFOLLOW) })
+	return err
+}
+
+func linuxInfo(st *unix.Stat_t) entryInfo {
+	return entryInfo{
+		Stat:    sources.Stat{Size: st.Size, Modified: time.Unix(st.Mtim.Unix()).UTC()},
+		regular: st.Mode&unix.S_IFMT == unix.S_IFREG,
+		inode:   st.Ino,
+	}
+}
+
+func inodeOf(info fs.FileInfo) uint64 { return info.Sys().(*syscall.Stat_t).Ino }
+
+// orReplaced names the errors that mean a link, pipe, socket or folder now stands where something else was listed.
+func orReplaced(err error) error {
+	if errno, ok := errors.AsType[unix.Errno](err); ok {
+		switch errno {
+		case unix.ELOOP, unix.ENOTDIR, unix.EISDIR, unix.ESPIPE, unix.ENXIO:
+			return errReplaced
+		}
+	}
+	return err
+}
+
+func uninterrupted(call func() (int, error)) (int, error) {
+	for {
+		if n, err := call(); err != unix.EINTR { //nolint:errorlint // a bare errno
+			return n, err
+		}
+	}
+}

@@ -1,0 +1,9 @@
+//go:build !linux
+
+package dir
+
+import "io/fs"
+
+func openTree(path string) (tree, error) { return openPortableTree(path) }
+
+func inodeOf(fs.FileInfo) uint64 { return 0 }
