@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+
+	"github.com/bulksniff/bulksniff/internal/text"
+)
+
+const (
+	barInterval  = 100 * time.Millisecond
+	lineInterval = time.Minute
+)
+
+// A progress shows how far a run has come: as a bar on a terminal, and elsewhere as an occasional line. It is safe
+// for concurrent use, and a nil one shows nothing.
+type progress struct {
+	mu      sync.Mutex
+	out     io.Writer
+	bar     *progressbar.ProgressBar // nil without a terminal
+	noun    string
+	started time.Time
+	shown   time.Time
+	before  int64 // done by earlier attempts, so no part of the rate
+}
+
+// newProgress counts nouns towards total, which is -1 if unknown.
+func (a *app) newProgress(noun string, total int64, quiet bool) *progress {
+	if quiet {
+		return nil
+	}
+	now := time.Now()
+	p := &progress{out: a.stderr, noun: noun, started: now, shown: now, before: -1}
+	if isTerminal(a.stderr) && total != 0 {
+		p.bar = progressbar.NewOptions64(total,
+			progressbar.OptionSetWriter(a.stderr),
+			progressbar.OptionSetWidth(16),
+			progressbar.OptionSpinnerType(14),
+			progressbar.OptionSetSpinnerChangeInterval(0), // no goroutine that draws between rows
+			progressbar.OptionSetPredictTime(total > 0),
+			progressbar.OptionUseANSICodes(true),
+		)
+	}
+	return p
+}
+
+// update says how many are done in all, with a short remark such as "3 findings". It is cheap to call often.
+func (p *progress) update(done int64, remark string) {
+	if p == nil {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.before < 0 {
+		p.before = done
+	}
+	interval := lineInterval
+	if p.bar != nil {
+		interval = barInterval
+	}
+	if time.Since(p.shown) < interval {
+		return
+	}
+	p.shown = time.Now()
+
+	rate := float64(done-p.before) / p.shown.Sub(p.started).Seconds()
+	status := fmt.Sprintf("%s, %s/s", text.Count(done, p.noun), text.Number(int64(rate)))
+	if remark != "" {
+		status += ", " + remark
+	}
+	if p.bar == nil {
+		fmt.Fprintln(p.out, "bulksniff:", status)
+		return
+	}
+	_ = p.bar.Set64(done) // fails only past the total, or if the terminal has gone
+	p.bar.Describe(status)
+}
+
+// clear takes the bar off the screen until the next update. Call it before printing, and at the end.
+func (p *progress) clear() {
+	if p == nil {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.erase()
+}
+
+func (p *progress) erase() {
+	if p.bar != nil {
+		fmt.Fprint(p.out, "\r\x1b[K")
+	}
+}
+
+// above returns a writer for whole lines, which keeps them from running into the bar.
+func (p *progress) above(w io.Writer) io.Writer {
+	if p == nil || p.bar == nil {
+		return w
+	}
+	return writerFunc(func(lines []byte) (int, error) {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.erase()
+		return w.Write(lines)
+	})
+}
+
+type writerFunc func([]byte) (int, error)
+
+func (f writerFunc) Write(p []byte) (int, error) { return f(p) }

@@ -1,0 +1,62 @@
+// Package selection decides from a listing alone which objects a scan reads.
+package selection
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+
+	"github.com/bulksniff/bulksniff/internal/glob"
+	"github.com/bulksniff/bulksniff/sources"
+)
+
+// A Selection is safe for concurrent use. The zero value picks everything.
+type Selection struct {
+	include, exclude glob.Set
+	percent          float64
+}
+
+// New compiles the globs. A samplePercent of 0 means no sampling.
+func New(include, exclude []string, samplePercent float64) (s Selection, err error) {
+	if !(samplePercent >= 0 && samplePercent <= 100) {
+		return s, fmt.Errorf("cannot sample %v%%: give a percentage above 0, up to 100", samplePercent)
+	}
+	s.percent = samplePercent
+	if s.include, err = glob.Compile(include...); err != nil {
+		return s, err
+	}
+	s.exclude, err = glob.Compile(exclude...)
+	return s, err
+}
+
+// A Decision is what becomes of a listed object.
+type Decision int
+
+// The decisions.
+const (
+	Picked Decision = iota
+	Excluded
+	NotSampled
+)
+
+// Decide applies the globs, and then the sample.
+func (s Selection) Decide(obj *sources.Object) Decision {
+	switch {
+	case obj.Container:
+		return Picked
+	case s.exclude.MatchTree(obj.Name), !s.include.Empty() && !s.include.Match(obj.Name):
+		return Excluded
+	case s.percent > 0 && percentile(obj.Name) >= s.percent:
+		return NotSampled
+	}
+	return Picked
+}
+
+// Prunes reports whether everything in the folder is excluded.
+func (s Selection) Prunes(folder string) bool { return s.exclude.MatchTree(folder) }
+
+// percentile spreads names evenly over [0, 100), the same way in every run, so a larger sample holds a smaller one.
+func percentile(name string) float64 {
+	sum := sha256.Sum256([]byte(name))
+	return float64(binary.BigEndian.Uint64(sum[:])>>11) / (1 << 53) * 100
+}
