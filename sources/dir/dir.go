@@ -80,7 +80,7 @@ func (s *Source) Objects(ctx context.Context, r sources.Range) iter.Seq2[sources
 		switch {
 		case ctx.Err() != nil:
 			yield(sources.Object{}, ctx.Err())
-		case own.includes(s.path):
+		case r.EndsBefore(r.After), own.includes(s.path):
 		case s.tree == nil:
 			if obj, err := File(s.path); err != nil || r.Contains(obj.Key) {
 				yield(obj, err)
