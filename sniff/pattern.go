@@ -1,5 +1,7 @@
 package sniff
 
+import "bytes"
+
 // A row is one line of a table of signatures. Every edition's tables are made of them.
 type row struct {
 	pattern string
@@ -108,12 +110,34 @@ func tag(pattern string) row {
 	return r
 }
 
+// as returns the row with another name for its type.
+func (r row) as(essence string) row {
+	r.essence = essence
+	return r
+}
+
 // hasAt reports whether data holds s at an offset, which may be past its end.
 func hasAt(data []byte, offset int, s string) bool {
 	return offset+len(s) <= len(data) && string(data[offset:offset+len(s)]) == s
 }
 
-// isWhitespace reports whether c is a whitespace byte (section 3).
+// spanAt is hasAt with the place as a span.
+func spanAt(data []byte, offset int, s string) (Span, bool) {
+	return Span{offset, offset + len(s)}, hasAt(data, offset, s)
+}
+
+// find returns the first s at or after an offset.
+func find(data []byte, offset int, s string) (Span, bool) {
+	i := bytes.Index(data[offset:], []byte(s))
+	if i < 0 {
+		return Span{}, false
+	}
+	return Span{offset + i, offset + i + len(s)}, true
+}
+
+// whitespaceBytes are those of section 3.
+const whitespaceBytes = "\t\n\f\r "
+
 func isWhitespace(c byte) bool { return c == ' ' || c == '\t' || c == '\n' || c == '\f' || c == '\r' }
 
 // A controlSet is a set of the bytes below 0x20, one bit each.

@@ -14,7 +14,11 @@ type Association struct {
 
 // DefaultRegistry returns a new copy of the built-in registry, which resembles a Windows XP desktop with Office.
 func DefaultRegistry() Registry {
-	registry := Registry{".dll": {Type: "application/x-msdownload"}}
+	registry := Registry{
+		".dll": {Type: "application/x-msdownload"},
+		// With its editor registered, step 5 would download every text file, which IE showed in its window.
+		".txt": {Type: textPlain},
+	}
 	for extension, essence := range map[string]string{
 		".aif": "audio/x-aiff", ".aiff": "audio/x-aiff", ".au": "audio/basic", ".avi": "video/avi",
 		".bmp": "image/bmp", ".css": "text/css", ".doc": "application/msword", ".eml": "message/rfc822",
@@ -25,7 +29,7 @@ func DefaultRegistry() Registry {
 		".mpg": "video/mpeg", ".pdf": "application/pdf", ".png": "image/png",
 		".ppt": "application/vnd.ms-powerpoint", ".ps": "application/postscript", ".rtf": "application/msword",
 		".swf": "application/x-shockwave-flash", ".tar": "application/x-tar", ".tif": "image/tiff",
-		".tiff": "image/tiff", ".txt": textPlain, ".wav": "audio/wav", ".wma": "audio/x-ms-wma",
+		".tiff": "image/tiff", ".wav": "audio/wav", ".wma": "audio/x-ms-wma",
 		".wmv": "video/x-ms-wmv", ".xls": "application/vnd.ms-excel", ".xml": "text/xml", ".xsl": "text/xml",
 		".zip": "application/x-zip-compressed",
 

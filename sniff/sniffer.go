@@ -35,32 +35,6 @@ type Sniffer struct {
 	Registry Registry
 }
 
-// A Result is a computed MIME type and the reason for it.
-type Result struct {
-	// Essence is the computed type and subtype in lower case, or "" where the text leaves them undefined.
-	Essence string
-	// Step is the step that decided.
-	Step Step
-	// Evidence names what was found in the bytes, such as "the PNG signature". It is "" if they did not decide.
-	Evidence string
-	// Span is where in [Resource.Data] that was found.
-	Span Span
-}
-
-// Is reports whether the computed type belongs to a group of the current standard, such as [GroupScriptable].
-func (r Result) Is(g Group) bool { return g.Has(r.Essence) }
-
-// A Step is a place in an algorithm's text.
-type Step struct {
-	// Ref finds the step in the text, such as "§7.1 step 9".
-	Ref string
-	// Reason says in plain words why the step applied.
-	Reason string
-}
-
-// A Span is the range of bytes from Start up to, but not including, End.
-type Span struct{ Start, End int }
-
 // Validate reports an unknown algorithm or context, or a context for which the algorithm has no rules.
 func (s Sniffer) Validate() error {
 	algorithm, context := cmp.Or(s.Algorithm, WHATWG), cmp.Or(s.Context, ContextBrowsing)
@@ -78,9 +52,21 @@ func (s Sniffer) Validate() error {
 func (s Sniffer) Sniff(r Resource) Result {
 	r.Data = r.Data[:min(len(r.Data), s.Algorithm.Limit())]
 	s.Context = cmp.Or(s.Context, ContextBrowsing)
-	switch s.Algorithm {
-	case WHATWG, "":
+	switch browsing := s.Context == ContextBrowsing; {
+	case s.Algorithm == WHATWG || s.Algorithm == "":
 		return s.whatwg(r)
+	case s.Algorithm == WHATWG2014:
+		return s.whatwg2014(r)
+	case s.Algorithm == Abarth2010 && (browsing || s.Context == ContextImage):
+		return s.abarth2010(r)
+	case s.Algorithm == HTML5 && (browsing || s.Context == ContextImage):
+		return s.html5(r)
+	case s.Algorithm == IE && browsing:
+		return s.ie(r)
+	case s.Algorithm == FirefoxFeed && browsing:
+		return firefoxFeed(r)
+	case s.Algorithm == IE7Feed && browsing:
+		return ie7Feed(r)
 	}
 	return noRules
 }
@@ -88,33 +74,3 @@ func (s Sniffer) Sniff(r Resource) Result {
 var noRules = Result{Step: Step{Reason: "the algorithm has no rules for this context"}}
 
 func (s Sniffer) supports(essence string) bool { return s.Supports == nil || s.Supports(essence) }
-
-// decide returns a result that the bytes had no part in.
-func decide(essence, ref, reason string) Result {
-	return Result{Essence: essence, Step: Step{ref, reason}}
-}
-
-// lastContentType returns the last Content-Type header, or the type given outside HTTP.
-func (r Resource) lastContentType() string {
-	if r.Header == nil {
-		return r.Type
-	}
-	if values := r.Header["Content-Type"]; len(values) > 0 {
-		return values[len(values)-1]
-	}
-	return ""
-}
-
-// hasApacheDefault reports whether the label is, byte for byte, one that old Apache servers gave to unknown files.
-func (r Resource) hasApacheDefault() bool {
-	switch r.lastContentType() {
-	case "text/plain", "text/plain; charset=ISO-8859-1", "text/plain; charset=iso-8859-1", "text/plain; charset=UTF-8":
-		return r.Header != nil
-	}
-	return false
-}
-
-// saysUnknown reports whether an essence is one of those that mean "no idea".
-func saysUnknown(essence string) bool {
-	return essence == "unknown/unknown" || essence == "application/unknown" || essence == "*/*"
-}

@@ -19,12 +19,15 @@ var (
 	rowMIDI = exact("MThd\x00\x00\x00\x06", "audio/midi", "the MIDI signature")
 	rowAVI  = wildcard("RIFF????AVI ", "video/avi", "the AVI signature")
 	rowWAVE = wildcard("RIFF????WAVE", "audio/wave", "the WAVE signature")
+	rowSnd  = exact(".snd", "audio/basic", "the basic audio signature")
 	rowMP4  = row{test: matchMP4, essence: "video/mp4", note: "the MP4 signature"}
 
 	rowEOT = wildcard(strings.Repeat("?", 34)+"LP", "application/vnd.ms-fontobject", "the Embedded OpenType signature")
 
 	rowGzip = exact("\x1F\x8B\x08", "application/x-gzip", "the gzip signature")
 	rowZIP  = exact("PK\x03\x04", "application/zip", "the ZIP signature")
+	// Real archives have "Rar!", so the texts of 2010 and 2014 match none.
+	rowRARWithSpace = exact("Rar \x1A\x07\x00", "application/x-rar-compressed", `the RAR signature, misprinted "Rar "`)
 )
 
 // scriptableTable is the first table of section 7.1, unchanged since 2010.

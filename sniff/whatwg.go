@@ -1,20 +1,5 @@
 package sniff
 
-// Reasons that several texts share.
-const (
-	whyXML        = "the label is an XML type, which is never sniffed"
-	whyNoSniff    = "sniffing is turned off, so the label stands"
-	whyImage      = "the label is an image type, and the bytes have an image signature"
-	whyMedia      = "the label is an audio or video type, and the bytes have such a signature"
-	whyStands     = "no step overrides the label"
-	whyUnlabeled  = "there is no usable label, and the bytes have a signature"
-	whyText       = "there is no usable label, no signature and no binary data byte"
-	whyBinary     = "there is no usable label and no signature, and the bytes are not text"
-	whyPlainBOM   = "the label is a server's default text/plain, and the bytes start with a byte order mark"
-	whyPlainText  = "the label is a server's default text/plain, and no byte is binary"
-	whyPlainWrong = "the label is a server's default text/plain, but the bytes are not text"
-)
-
 // whatwg is the MIME type sniffing algorithm (section 7).
 func (s Sniffer) whatwg(r Resource) Result {
 	supplied := r.suppliedType()
@@ -46,17 +31,6 @@ func (s Sniffer) whatwg(r Resource) Result {
 		}
 	}
 	return decide(supplied, "§7 step 9", whyStands)
-}
-
-// suppliedType is the supplied MIME type detection algorithm (section 5.1). Where that takes the last Content-Type
-// header, this follows Fetch, as browsers do.
-func (r Resource) suppliedType() (essence string) {
-	if r.Header == nil {
-		t, _ := Parse(r.Type)
-		return t.essence
-	}
-	t, _ := Extract(r.Header["Content-Type"])
-	return t.essence
 }
 
 // identifyUnknown is the rules for identifying an unknown MIME type (section 7.1).
