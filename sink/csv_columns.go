@@ -1,0 +1,257 @@
+package sink
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/bulksniff/bulksniff/scanner"
+	"github.com/bulksniff/bulksniff/sniff/verdict"
+	"github.com/bulksniff/bulksniff/sources"
+)
+
+const (
+	removeCell       = "(remove)"
+	unknownSeverity  = "unknown"
+	memberSeparator  = "!/"
+	messageSeparator = " | "
+)
+
+type result = scanner.Result
+
+// A column ties a CSV column to its part of a row. read is never called with an empty cell.
+type column struct {
+	name  string
+	write func(*result) string
+	read  func(r *result, cell string) error
+	// verbatim says that spaces around a cell are part of its value.
+	verbatim bool
+}
+
+// columns is in the order of the file. The version comes last, so that a record that has it is whole.
+var columns = []column{
+	nameColumn("uri", func(r *result) *string { return &r.URI }),
+	{
+		name: "member", verbatim: true,
+		write: func(r *result) string { return encodeCell(memberSeparator, r.Member...) },
+		read:  func(r *result, cell string) error { r.Member = decodeList(cell, memberSeparator); return nil },
+	},
+	{name: "severity", write: writeSeverity, read: readSeverity},
+	findingColumn("rules", " ", func(f *verdict.Finding) string { return string(f.Rule) },
+		func(f *verdict.Finding, s string) error { f.Rule = verdict.Rule(s); return nil }),
+	judgedColumn("mislabeled", func(r *result) *bool { return &r.Mislabeled }),
+	judgedColumn("dangerous", func(r *result) *bool { return &r.Dangerous }),
+	nameColumn("declared", func(r *result) *string { return &r.Declared }),
+	{
+		name:  "declared_from",
+		write: func(r *result) string { return encodeCell("", string(cmp.Or(r.DeclaredFrom, verdict.FromNone))) },
+		read:  func(r *result, cell string) error { r.DeclaredFrom = verdict.Origin(decodeCell(cell)); return nil },
+	},
+	wordColumn("computed", func(r *result) *string { return &r.Computed }),
+	wordColumn("detected", func(r *result) *string { return &r.Detected }),
+	boolColumn("scriptable", func(r *result) *bool { return &r.Scriptable }),
+	{name: "runs_in", write: writeEngines, read: readEngines},
+	boolColumn("trusted", func(r *result) *bool { return &r.Trusted }),
+	{name: "size", write: writeSize, read: func(r *result, cell string) (err error) { r.Size, err = parseCount(cell); return err }},
+	{name: "modified", write: writeTime, read: func(r *result, cell string) (err error) { r.Modified, err = parseTime(cell); return err }},
+	nameColumn("etag", func(r *result) *string { return &r.ETag }),
+	nameColumn("version_id", func(r *result) *string { return &r.VersionID }),
+	boolColumn("noncurrent", func(r *result) *bool { return &r.Noncurrent }),
+	nameColumn("storage_class", func(r *result) *string { return &r.StorageClass }),
+	nameColumn("endpoint", func(r *result) *string { return &r.Endpoint }),
+	nameColumn("content_encoding", func(r *result) *string { return &r.ContentEncoding }),
+	nameColumn("content_disposition", func(r *result) *string { return &r.ContentDisposition }),
+	changeColumn("fix_content_type", func(f *verdict.Fix) **string { return &f.ContentType }),
+	changeColumn("fix_content_encoding", func(f *verdict.Fix) **string { return &f.ContentEncoding }),
+	changeColumn("fix_content_disposition", func(f *verdict.Fix) **string { return &f.ContentDisposition }),
+	partColumn("fix_confidence", fixOf, func(f *verdict.Fix) string { return encodeCell("", string(f.Confidence)) },
+		func(f *verdict.Fix, cell string) error {
+			f.Confidence = verdict.Confidence(decodeCell(cell))
+			return nil
+		}),
+	partColumn("deep_bytes", deepOf, func(d *verdict.DeepRead) string { return strconv.FormatInt(max(d.Bytes, 0), 10) },
+		func(d *verdict.DeepRead, cell string) (err error) { d.Bytes, err = parseCount(cell); return err }),
+	partColumn("deep_whole", deepOf, func(d *verdict.DeepRead) string { return strconv.FormatBool(d.Whole) },
+		func(d *verdict.DeepRead, cell string) (err error) { d.Whole, err = parseBool(cell); return err }),
+	partColumn("deep_cleared", deepOf, func(d *verdict.DeepRead) string { return strconv.FormatBool(d.Cleared) },
+		func(d *verdict.DeepRead, cell string) (err error) { d.Cleared, err = parseBool(cell); return err }),
+	wordColumn("skipped", func(r *result) *string { return (*string)(&r.Skipped) }),
+	partColumn("error_code", errorOf, func(f *scanner.Failure) string { return encodeCell("", string(f.Code)) },
+		func(f *scanner.Failure, cell string) error { f.Code = sources.Code(decodeCell(cell)); return nil }),
+	verbatim(partColumn("error_message", errorOf, func(f *scanner.Failure) string { return encodeCell("", f.Message) },
+		func(f *scanner.Failure, cell string) error { f.Message = decodeCell(cell); return nil })),
+	findingColumn("severities", " ", func(f *verdict.Finding) string { return f.Severity.String() },
+		func(f *verdict.Finding, s string) error { return f.Severity.UnmarshalText([]byte(strings.ToLower(s))) }),
+	verbatim(findingColumn("messages", messageSeparator, func(f *verdict.Finding) string { return f.Message },
+		func(f *verdict.Finding, s string) error { f.Message = s; return nil })),
+	{name: "v", write: func(*result) string { return strconv.Itoa(scanner.RowVersion) }, read: checkVersion},
+}
+
+func fixOf(r *result) **verdict.Fix       { return &r.Fix }
+func deepOf(r *result) **verdict.DeepRead { return &r.Deep }
+func errorOf(r *result) **scanner.Failure { return &r.Error }
+
+func verbatim(c column) column {
+	c.verbatim = true
+	return c
+}
+
+func nameColumn(name string, field func(*result) *string) column {
+	return verbatim(wordColumn(name, field))
+}
+
+func wordColumn(name string, field func(*result) *string) column {
+	return column{
+		name: name,
+		write: func(r *result) string {
+			if *field(r) == "" {
+				return ""
+			}
+			return encodeCell("", *field(r))
+		},
+		read: func(r *result, cell string) error { *field(r) = decodeCell(cell); return nil },
+	}
+}
+
+func boolColumn(name string, field func(*result) *bool) column {
+	return column{
+		name:  name,
+		write: func(r *result) string { return strconv.FormatBool(*field(r)) },
+		read:  func(r *result, cell string) (err error) { *field(r), err = parseBool(cell); return err },
+	}
+}
+
+// A judgedColumn is empty for an object that could not be read.
+func judgedColumn(name string, field func(*result) *bool) column {
+	c := boolColumn(name, field)
+	c.write = func(r *result) string {
+		if r.Error != nil {
+			return ""
+		}
+		return strconv.FormatBool(*field(r))
+	}
+	return c
+}
+
+// A partColumn is empty where the row lacks the part that it belongs to.
+func partColumn[P any](name string, part func(*result) **P, write func(*P) string, read func(*P, string) error) column {
+	return column{
+		name: name,
+		write: func(r *result) string {
+			if *part(r) == nil {
+				return ""
+			}
+			return write(*part(r))
+		},
+		read: func(r *result, cell string) error {
+			if *part(r) == nil {
+				*part(r) = new(P)
+			}
+			return read(*part(r), cell)
+		},
+	}
+}
+
+func changeColumn(name string, field func(*verdict.Fix) **string) column {
+	write := func(f *verdict.Fix) string {
+		switch value := *field(f); {
+		case value == nil:
+			return ""
+		case *value == "":
+			return removeCell
+		default:
+			return encodeCell("", *value)
+		}
+	}
+	read := func(f *verdict.Fix, cell string) error {
+		if cell == removeCell {
+			cell = ""
+		}
+		*field(f) = new(decodeCell(cell))
+		return nil
+	}
+	return verbatim(partColumn(name, fixOf, write, read))
+}
+
+// A findingColumn lists one field of each finding.
+func findingColumn(name, separator string, write func(*verdict.Finding) string, read func(*verdict.Finding, string) error) column {
+	return column{
+		name: name,
+		write: func(r *result) string {
+			items := make([]string, len(r.Findings))
+			for i := range items {
+				items[i] = write(&r.Findings[i])
+			}
+			return encodeCell(separator, items...)
+		},
+		read: func(r *result, cell string) error {
+			items := decodeList(cell, separator)
+			if r.Findings == nil {
+				r.Findings = make([]verdict.Finding, len(items))
+			}
+			if len(items) != len(r.Findings) {
+				return fmt.Errorf("has %d entries, and the rules column has %d", len(items), len(r.Findings))
+			}
+			for i, item := range items {
+				if err := read(&r.Findings[i], item); err != nil {
+					return err
+				}
+			}
+			return nil
+		},
+	}
+}
+
+func writeSeverity(r *result) string {
+	if r.Error != nil {
+		return unknownSeverity
+	}
+	return r.Severity.String()
+}
+
+func readSeverity(r *result, cell string) error {
+	if cell = strings.ToLower(cell); cell == unknownSeverity {
+		r.Error = &scanner.Failure{Code: sources.CodeReadFailed}
+		return nil
+	}
+	return r.Severity.UnmarshalText([]byte(cell))
+}
+
+func writeEngines(r *result) string {
+	names := make([]string, len(r.RunsIn))
+	for i, engine := range r.RunsIn {
+		names[i] = string(engine)
+	}
+	return encodeCell(" ", names...)
+}
+
+func readEngines(r *result, cell string) error {
+	for _, name := range decodeList(cell, " ") {
+		r.RunsIn = append(r.RunsIn, verdict.Engine(name))
+	}
+	return nil
+}
+
+func writeSize(r *result) string {
+	if r.Size < 0 {
+		return ""
+	}
+	return strconv.FormatInt(r.Size, 10)
+}
+
+func writeTime(r *result) string {
+	if t := r.Modified.UTC(); !t.IsZero() && t.Year() >= 0 && t.Year() <= 9999 {
+		return t.Format(time.RFC3339Nano)
+	}
+	return ""
+}
+
+func checkVersion(_ *result, cell string) error {
+	v, err := parseCount(cell)
+	if err == nil && v > scanner.RowVersion {
+		return fmt.Errorf("the row has format version %d, and this bulksniff reads up to %d: upgrade it", v, scanner.RowVersion)
+	}
+	return err
+}

@@ -1,0 +1,158 @@
+package sink
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/bulksniff/bulksniff/scanner"
+)
+
+// maxRow is far above any real row: an archive's member may have a name of 1 MiB, and escapes multiply that.
+const maxRow = 16 << 20
+
+// ErrCutOff is wrapped by the error for a file that ends in the middle of a row. All the rows before it were whole.
+var ErrCutOff = errors.New("the last row is cut off")
+
+var (
+	errTooLong = errors.New("the row is longer than 16 MiB, so this is not the output of a scan")
+	errNotUTF8 = errors.New("the text is not UTF-8, so names may have changed: save the file as UTF-8, or use the one that the scan wrote")
+)
+
+// A Reader reads the rows that [JSONL] or [CSV] wrote, and tells the two apart by content. It accepts what editors and
+// spreadsheets do to such a file as long as no value has to be guessed. An empty input has no rows.
+type Reader struct {
+	in   *bufio.Reader
+	next func() (scanner.Result, error)
+	line int
+	long []byte
+	err  error
+}
+
+// NewReader returns a Reader of r.
+func NewReader(r io.Reader) *Reader { return &Reader{in: bufio.NewReaderSize(r, 64<<10)} }
+
+// Read returns the next row, or io.EOF after the last. Any other error names the line, and is returned from then on.
+func (r *Reader) Read() (scanner.Result, error) {
+	if r.next == nil && r.err == nil {
+		r.err = r.start()
+	}
+	if r.err != nil {
+		return scanner.Result{}, r.err
+	}
+	row, err := r.next()
+	if err == nil {
+		return row, nil
+	}
+	if r.err = err; !errors.Is(err, io.EOF) {
+		r.err = fmt.Errorf("line %d: %w", r.line, err)
+	}
+	return scanner.Result{}, r.err
+}
+
+// All yields the remaining rows. Nothing follows an error.
+func (r *Reader) All() iter.Seq2[scanner.Result, error] {
+	return func(yield func(scanner.Result, error) bool) {
+		for {
+			row, err := r.Read()
+			if errors.Is(err, io.EOF) || !yield(row, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// Line returns the number of the line on which the latest row began.
+func (r *Reader) Line() int { return r.line }
+
+const byteOrderMark = "\uFEFF"
+
+func (r *Reader) start() error {
+	head, err := r.peek()
+	if err != nil {
+		return err
+	}
+	if order, ok := utf16Order(head); ok {
+		r.in = bufio.NewReaderSize(unicode.UTF16(order, unicode.UseBOM).NewDecoder().Reader(r.in), r.in.Size())
+		if head, err = r.peek(); err != nil {
+			return err
+		}
+	}
+	if body := bytes.TrimLeft(head, byteOrderMark+" \t\r\n"); len(body) == 0 || body[0] == '{' {
+		r.next = r.nextJSON
+		return nil
+	}
+	return r.startCSV(head)
+}
+
+func (r *Reader) peek() ([]byte, error) {
+	head, err := r.in.Peek(r.in.Size())
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return head, err
+}
+
+func utf16Order(head []byte) (unicode.Endianness, bool) {
+	switch {
+	case len(head) < 2:
+		return unicode.BigEndian, false
+	case head[0] == 0xFF && head[1] == 0xFE, head[0] != 0 && head[1] == 0:
+		return unicode.LittleEndian, true
+	}
+	return unicode.BigEndian, head[0] == 0xFE && head[1] == 0xFF || head[0] == 0 && head[1] != 0
+}
+
+func (r *Reader) nextJSON() (row scanner.Result, err error) {
+	for {
+		r.line++
+		line, err := r.readLine()
+		last := errors.Is(err, io.EOF)
+		if err != nil && !last {
+			return row, err
+		}
+		// Files that were joined with cat can have a byte order mark on any line.
+		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte(byteOrderMark)))
+		switch {
+		case len(line) == 0 && last:
+			return row, io.EOF
+		case len(line) == 0:
+			continue
+		case string(line) == "{" && !last:
+			return row, errors.New("this is indented JSON, such as a summary; results have one row on each line, as jq -c writes them")
+		case last && !json.Valid(line) && !bytes.ContainsRune(line, '\r'):
+			return row, ErrCutOff
+		case !utf8.Valid(line):
+			return row, errNotUTF8
+		}
+		err = row.UnmarshalJSON(line)
+		if _, ok := errors.AsType[*json.SyntaxError](err); ok {
+			err = fmt.Errorf("not a JSON object on a line of its own: %w", err)
+		}
+		return row, err
+	}
+}
+
+// readLine returns bytes that are valid until the next call.
+func (r *Reader) readLine() ([]byte, error) {
+	line, err := r.in.ReadSlice('\n')
+	if !errors.Is(err, bufio.ErrBufferFull) {
+		return line, err
+	}
+	r.long = append(r.long[:0], line...)
+	for errors.Is(err, bufio.ErrBufferFull) {
+		if len(r.long) > maxRow {
+			return nil, errTooLong
+		}
+		line, err = r.in.ReadSlice('\n')
+		r.long = append(r.long, line...)
+	}
+	return r.long, err
+}

@@ -1,0 +1,234 @@
+package sink
+
+import (
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/bulksniff/bulksniff/scanner"
+	"github.com/bulksniff/bulksniff/sniff/verdict"
+)
+
+// Without one of these columns a row could pass for cleaner than it is.
+var requiredColumns = []string{"uri", "severity", "rules", "mislabeled", "dangerous"}
+
+type csvReader struct {
+	*Reader
+	records *csv.Reader
+	input   *meteredInput
+	// skipped counts the lines above the header.
+	skipped int
+	header  []string
+	// cellOf gives the place in a record of each of columns, or -1.
+	cellOf []int
+}
+
+func (r *Reader) startCSV(head []byte) error {
+	offset, delimiter, ok := findHeader(head)
+	if !ok {
+		return notResults(head)
+	}
+	c := &csvReader{Reader: r, input: &meteredInput{r: r.in}, skipped: bytes.Count(head[:offset], []byte("\n"))}
+	if !bytes.Contains(head, []byte("\n")) && bytes.Contains(head, []byte("\r")) {
+		c.input.crEndsLines = true
+	}
+	if _, err := r.in.Discard(offset); err != nil {
+		return err
+	}
+	c.records = csv.NewReader(c.input)
+	c.records.Comma, c.records.FieldsPerRecord, c.records.ReuseRecord = delimiter, -1, true
+	if err := c.readHeader(); err != nil {
+		return fmt.Errorf("line %d: %w", c.skipped+1, err)
+	}
+	r.next = c.next
+	return nil
+}
+
+// findHeader looks past what spreadsheets put above the header: a title, empty rows, a sep= line.
+func findHeader(head []byte) (offset int, delimiter rune, ok bool) {
+	offset = len(head) - len(bytes.TrimPrefix(head, []byte(byteOrderMark)))
+	for range 20 {
+		line := head[offset:]
+		if end := bytes.IndexAny(line, "\r\n"); end >= 0 {
+			line = line[:end+1]
+		}
+		for _, delimiter := range ",;\t|" {
+			names := columnNames(strings.Split(string(line), string(delimiter)))
+			if len(names) > 1 && slices.Contains(names, "uri") {
+				return offset, delimiter, true
+			}
+		}
+		offset += len(line)
+	}
+	return 0, 0, false
+}
+
+func columnNames(cells []string) []string {
+	names := make([]string, len(cells))
+	for i, cell := range cells {
+		name := strings.Trim(strings.TrimSpace(cell), byteOrderMark+`" `)
+		names[i] = strings.ReplaceAll(strings.ToLower(name), " ", "_")
+	}
+	return names
+}
+
+func notResults(head []byte) error {
+	switch head = bytes.TrimLeft(head, byteOrderMark+" \r\n"); {
+	case bytes.HasPrefix(head, []byte("\x1f\x8b")), bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")):
+		return errors.New("the file is compressed: decompress it first")
+	case bytes.HasPrefix(head, []byte("PK\x03\x04")), bytes.HasPrefix(head, []byte("\xd0\xcf\x11\xe0")):
+		return errors.New("this is a workbook or a zip: save the results as CSV")
+	case bytes.HasPrefix(head, []byte("SEVERITY ")):
+		return errors.New("this is a table for people to read: scan with --format jsonl or csv")
+	case bytes.HasPrefix(head, []byte("[")):
+		return errors.New("this is a JSON array: results have one row on each line, as jq -c '.[]' writes them")
+	}
+	return errors.New("not the results of a scan: expected JSONL, or CSV with a header that has a uri column")
+}
+
+func (c *csvReader) readHeader() error {
+	record, err := c.records.Read()
+	if err != nil {
+		return err
+	}
+	c.header = columnNames(record)
+	for _, col := range columns {
+		i := slices.Index(c.header, col.name)
+		switch {
+		case i < 0 && slices.Contains(requiredColumns, col.name):
+			return fmt.Errorf("the header has no %s column: use the CSV that the scan wrote, with all its columns", col.name)
+		case i >= 0 && slices.Contains(c.header[i+1:], col.name):
+			return fmt.Errorf("the header has two %s columns: remove one", col.name)
+		}
+		c.cellOf = append(c.cellOf, i)
+	}
+	for c.header[len(c.header)-1] == "" {
+		c.header = c.header[:len(c.header)-1]
+	}
+	return nil
+}
+
+func (c *csvReader) next() (scanner.Result, error) {
+	for {
+		c.input.sinceRow = 0
+		record, err := c.records.Read()
+		if bad, ok := errors.AsType[*csv.ParseError](err); ok {
+			c.line = c.skipped + bad.StartLine
+			if errors.Is(bad, csv.ErrQuote) && c.input.ended && c.records.InputOffset() == c.input.total && bad.Line-bad.StartLine < 2 {
+				return scanner.Result{}, ErrCutOff
+			}
+			return scanner.Result{}, fmt.Errorf("not valid CSV: %w", bad.Err)
+		} else if err != nil {
+			c.line++
+			return scanner.Result{}, err
+		}
+		line, _ := c.records.FieldPos(0)
+		c.line = c.skipped + line
+		if !isBlank(record) && !c.repeatsHeader(record) {
+			return c.row(record)
+		}
+	}
+}
+
+func isBlank(record []string) bool {
+	return !slices.ContainsFunc(record, func(cell string) bool { return strings.TrimSpace(cell) != "" })
+}
+
+// repeatsHeader finds the seams of files that were joined with cat.
+func (c *csvReader) repeatsHeader(record []string) bool {
+	return len(record) >= len(c.header) && strings.HasSuffix(record[c.cellOf[0]], "uri") &&
+		slices.Equal(columnNames(record[:len(c.header)]), c.header)
+}
+
+func (c *csvReader) row(record []string) (scanner.Result, error) {
+	n := len(c.header)
+	unended := c.input.ended && c.records.InputOffset() == c.input.total && c.input.last != '\n'
+	switch {
+	case unended && (len(record) < n || c.header[n-1] == "v" && record[n-1] == ""):
+		return scanner.Result{}, ErrCutOff
+	case len(record) < n || !isBlank(record[n:]):
+		return scanner.Result{}, fmt.Errorf("the row has %d cells, and the header has %d", len(record), n)
+	}
+	r := scanner.Result{Size: -1}
+	// The version goes first: the other cells of a newer row may mean something else.
+	if err := c.readCell(&r, len(columns)-1, record); err != nil {
+		return r, err
+	}
+	for i := range len(columns) - 1 {
+		if err := c.readCell(&r, i, record); err != nil {
+			return r, err
+		}
+	}
+	fillDefaults(&r)
+	return r, nil
+}
+
+func (c *csvReader) readCell(r *scanner.Result, i int, record []string) error {
+	if c.cellOf[i] < 0 {
+		return nil
+	}
+	col, cell := &columns[i], record[c.cellOf[i]]
+	if !col.verbatim {
+		cell = strings.TrimSpace(cell)
+	}
+	switch {
+	case !utf8.ValidString(cell):
+		return errNotUTF8
+	case cell == "" && (col.name == "uri" || col.name == "severity"):
+		return fmt.Errorf("the %s cell is empty: remove any rows that the scan did not write", col.name)
+	case cell == "":
+		return nil
+	}
+	if err := col.read(r, cell); err != nil {
+		return fmt.Errorf("column %s: %w", col.name, err)
+	}
+	return nil
+}
+
+// fillDefaults stands in for columns that were deleted.
+func fillDefaults(r *scanner.Result) {
+	switch {
+	case r.Declared != "" && r.DeclaredFrom == "":
+		r.DeclaredFrom = verdict.FromStored
+	case r.Error != nil && r.DeclaredFrom == verdict.FromNone:
+		r.DeclaredFrom = ""
+	case r.Error == nil && r.DeclaredFrom == "":
+		r.DeclaredFrom = verdict.FromNone
+	}
+	if !slices.ContainsFunc(r.Findings, func(f verdict.Finding) bool { return f.Severity != verdict.None }) {
+		for i := range r.Findings {
+			r.Findings[i].Severity = r.Severity
+		}
+	}
+}
+
+// A meteredInput gives encoding/csv the limit that it lacks, and sees how the input ends.
+type meteredInput struct {
+	r           io.Reader
+	crEndsLines bool
+
+	total    int64
+	sinceRow int
+	last     byte
+	ended    bool
+}
+
+func (m *meteredInput) Read(p []byte) (int, error) {
+	if m.sinceRow > maxRow {
+		return 0, errTooLong
+	}
+	n, err := m.r.Read(p)
+	if m.crEndsLines {
+		copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), []byte("\n")))
+	}
+	if n > 0 {
+		m.total, m.sinceRow, m.last = m.total+int64(n), m.sinceRow+n, p[n-1]
+	}
+	m.ended = errors.Is(err, io.EOF)
+	return n, err
+}

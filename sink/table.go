@@ -1,0 +1,210 @@
+package sink
+
+import (
+	"cmp"
+	"io"
+	"strings"
+
+	"github.com/rivo/uniseg"
+
+	"github.com/bulksniff/bulksniff/internal/text"
+	"github.com/bulksniff/bulksniff/scanner"
+	"github.com/bulksniff/bulksniff/sniff/verdict"
+)
+
+// Table writes rows for people to read. Its columns have fixed widths, so that rows can stream. A long type is
+// shortened, and a long name is wrapped, never cut.
+type Table struct {
+	out  rowBuffer
+	opts TableOptions
+	// stacked puts each name on a line of its own, above its details.
+	stacked   bool
+	typeWidth int
+	started   bool
+}
+
+// TableOptions adjusts a [Table].
+type TableOptions struct {
+	// Width is the terminal's number of columns. With 0, nothing is shortened or wrapped.
+	Width int
+	// Color allows ANSI colours.
+	Color bool
+}
+
+const (
+	gap           = 2
+	severityWidth = len("SEVERITY") + gap
+	ruleWidth     = len(verdict.SniffedAsDocument) + gap
+	fullTypeWidth = len("application/octet-stream") + gap
+	minTypeWidth  = 12
+	minNameWidth  = 45
+	minTableWidth = 30
+)
+
+// A style is the parameter of an ANSI graphic rendition.
+type style string
+
+const (
+	plain   style = ""
+	bold    style = "1"
+	faint   style = "2"
+	red     style = "1;31"
+	green   style = "32"
+	yellow  style = "33"
+	magenta style = "35"
+	cyan    style = "36"
+)
+
+// NewTable returns a sink that writes to w. It writes nothing, not even a heading, until there is a row.
+func NewTable(w io.Writer, opts TableOptions) *Table {
+	t := &Table{out: rowBuffer{w: w}, opts: opts, typeWidth: fullTypeWidth}
+	if opts.Width > 0 {
+		t.opts.Width = max(opts.Width, minTableWidth)
+		room := t.opts.Width - severityWidth - ruleWidth
+		if t.stacked = room-2*fullTypeWidth < minNameWidth; t.stacked {
+			t.typeWidth = min(fullTypeWidth, room-minTypeWidth)
+		}
+	}
+	return t
+}
+
+// Write adds one row.
+func (t *Table) Write(r scanner.Result) error {
+	if !t.started {
+		t.started = true
+		t.row(tableRow{status: "SEVERITY", name: "OBJECT", rules: []string{"RULE"}, declared: "DECLARED", detected: "DETECTED"}, bold, bold)
+	}
+	row, color := describe(&r)
+	t.row(row, color, plain)
+	return t.out.endRow()
+}
+
+// Flush writes the buffered rows.
+func (t *Table) Flush() error { return t.out.flush() }
+
+type tableRow struct {
+	status, name       string
+	rules              []string
+	declared, detected string
+	note               string
+}
+
+func describe(r *scanner.Result) (tableRow, style) {
+	row := tableRow{name: text.Location(r.URI, r.Member, r.VersionID), declared: "-", detected: "-"}
+	if r.Error != nil {
+		row.status, row.rules, row.note = "error", []string{text.Line(string(r.Error.Code))}, text.Line(r.Error.Message)
+		return row, magenta
+	}
+	row.declared = "(none)"
+	if cmp.Or(r.DeclaredFrom, verdict.FromNone) != verdict.FromNone {
+		row.declared = text.Name(r.Declared)
+	}
+	if r.Detected != "" {
+		row.detected = text.Name(r.Detected)
+	}
+	for _, f := range r.Findings {
+		row.rules = append(row.rules, text.Line(string(f.Rule)))
+	}
+	if r.Skipped != "" {
+		row.detected = "(not read)"
+		row.rules = append(row.rules, text.Line(string(r.Skipped)))
+	}
+	switch {
+	case r.Severity != verdict.None:
+		row.status = r.Severity.String()
+		return row, map[verdict.Severity]style{verdict.High: red, verdict.Medium: yellow, verdict.Low: cyan}[r.Severity]
+	case r.Skipped != "":
+		row.status = "skipped"
+		return row, magenta
+	}
+	row.status, row.rules = "clean", []string{"-"}
+	return row, green
+}
+
+func (t *Table) row(row tableRow, status, rest style) {
+	if len(row.rules) == 0 {
+		row.rules = []string{"-"}
+	}
+	if t.stacked {
+		t.stackedRow(row, status, rest)
+	} else {
+		t.wideRow(row, status, rest)
+	}
+}
+
+func (t *Table) wideRow(row tableRow, status, rest style) {
+	nameWidth := 0
+	if t.opts.Width > 0 {
+		nameWidth = t.opts.Width - severityWidth - ruleWidth - 2*t.typeWidth
+	}
+	names := wrap(row.name, nameWidth, "/")
+	for i := range max(len(names), len(row.rules)) {
+		t.cell(row.status, severityWidth, status)
+		t.cell(at(row.rules, i), ruleWidth, rest)
+		t.cell(row.declared, t.typeWidth, rest)
+		t.cell(row.detected, t.typeWidth, rest)
+		t.lastCell(at(names, i), rest)
+		row.status, row.declared, row.detected = "", "", ""
+	}
+	t.note(row.note)
+}
+
+func (t *Table) stackedRow(row tableRow, status, rest style) {
+	for _, part := range wrap(row.name, t.opts.Width-severityWidth, "/") {
+		t.cell(row.status, severityWidth, status)
+		t.lastCell(part, rest)
+		row.status = ""
+	}
+	rest = cmp.Or(rest, faint)
+	for i, rule := range row.rules {
+		t.cell("", severityWidth, plain)
+		if i > 0 || row.note != "" || t.typeWidth < minTypeWidth {
+			t.lastCell(shorten(rule, t.opts.Width-severityWidth), rest)
+			continue
+		}
+		t.cell(rule, ruleWidth, rest)
+		t.cell(row.declared, t.typeWidth, rest)
+		t.lastCell(shorten(row.detected, t.opts.Width-severityWidth-ruleWidth-t.typeWidth), rest)
+	}
+	t.note(row.note)
+}
+
+func (t *Table) note(note string) {
+	if note == "" {
+		return
+	}
+	for _, part := range wrap(note, max(t.opts.Width-severityWidth, 0), " ") {
+		t.cell("", severityWidth, plain)
+		t.lastCell(strings.TrimRight(part, " "), faint)
+	}
+}
+
+func (t *Table) cell(s string, width int, st style) {
+	if t.opts.Width > 0 {
+		s = shorten(s, width-gap)
+	}
+	t.paint(s, st)
+	t.out.rows = append(t.out.rows, strings.Repeat(" ", max(width-uniseg.StringWidth(s), gap))...)
+}
+
+func (t *Table) lastCell(s string, st style) {
+	for s == "" && t.out.rows[len(t.out.rows)-1] == ' ' {
+		t.out.rows = t.out.rows[:len(t.out.rows)-1]
+	}
+	t.paint(s, st)
+	t.out.rows = append(t.out.rows, '\n')
+}
+
+func (t *Table) paint(s string, st style) {
+	if t.opts.Color && st != plain && s != "" {
+		s = "\x1b[" + string(st) + "m" + s + "\x1b[0m"
+	}
+	t.out.rows = append(t.out.rows, s...)
+}
+
+func at(list []string, i int) string {
+	if i < len(list) {
+		return list[i]
+	}
+	return ""
+}
