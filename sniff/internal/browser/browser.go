@@ -93,6 +93,7 @@ const (
 	never sniffing = iota
 	always
 	ifBinary
+	ifFeed
 	// forbidden is always, but for nosniff.
 	forbidden
 )
@@ -126,8 +127,11 @@ func (m *model) open(h *headers, body *coding.Body) Outcome {
 	if len(h.encodings) > 0 {
 		o.Codings = m.codings(h.encodings, body)
 	}
-	if sniffs != never {
+	switch sniffs {
+	case always, ifBinary:
 		m.sniffBody(&o, sniffs, body)
+	case ifFeed:
+		sniffFeed(&o, body)
 	}
 	switch {
 	case o.Kind == NoDocument:

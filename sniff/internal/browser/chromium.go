@@ -40,7 +40,7 @@ func chromiumSniff(window []byte) string {
 
 func chromiumDocuments(mediaType string) Kind {
 	if mediaType == "text/xsl" {
-		return XML
+		return HTML
 	}
 	return commonDocuments(mediaType)
 }

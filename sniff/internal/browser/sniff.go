@@ -24,7 +24,7 @@ func (m *model) sniffBody(o *Outcome, when sniffing, body *coding.Body) {
 		return
 	}
 	prefix := body.Decode(o.Codings)
-	window := prefix.Bytes[:min(len(prefix.Bytes), windowSize)]
+	window := firstWindow(prefix.Bytes)
 	found := m.sniff(window)
 	final := len(window) == windowSize || prefix.Status == coding.Complete || prefix.Status == coding.NotEncoded
 	switch {
@@ -32,6 +32,10 @@ func (m *model) sniffBody(o *Outcome, when sniffing, body *coding.Body) {
 		o.Type, o.Reason = found, "finds no usable type, and sniffs the bytes into a document"
 	case found != "" && hasBinaryByte(window):
 		o.Type, o.Reason = found, "sniffs text/plain that has a binary byte, and finds a document"
+	case len(o.Codings) > 0 && prefix.Status != coding.NotEncoded && m.sniff(firstWindow(body.Stored)) != "":
+		// An engine whose decoder gives up, where ours does not, may fall back on the stored bytes.
+		o.Kind, o.Sniffed, o.Reason = Undecided, true, "goes by the bytes, which are markup before they are decoded"
+		return
 	case !final && (found != "" || mayBecomeMarkup(window)):
 		o.Kind, o.Sniffed, o.Reason = Undecided, true, "goes by the bytes, and too few could be decoded to tell"
 		o.NeedsMore = prefix.Status == coding.NeedsMore || prefix.Status == coding.Filled
@@ -44,6 +48,18 @@ func (m *model) sniffBody(o *Outcome, when sniffing, body *coding.Body) {
 	}
 	o.Kind, o.Sniffed = m.documents(o.Type), true
 }
+
+// sniffFeed leaves o a document either way. It does not count as sniffing, since the label already made one.
+func sniffFeed(o *Outcome, body *coding.Body) {
+	if body == nil {
+		return
+	}
+	if feed := feedType(firstWindow(body.Decode(o.Codings).Bytes)); feed != "" {
+		o.Kind, o.Type, o.Reason = XML, feed, "takes this HTML for a feed, and opens it as an XML document"
+	}
+}
+
+func firstWindow(b []byte) []byte { return b[:min(len(b), windowSize)] }
 
 // mayBecomeMarkup reports whether more bytes could still make a window match in some engine.
 func mayBecomeMarkup(window []byte) bool {

@@ -31,9 +31,15 @@ func webKitLabel(types, options []string) (string, sniffing) {
 		sniffs = always
 	case label == "text/plain":
 		sniffs = ifBinary
+	case mediaType == "text/html":
+		sniffs = ifFeed
 	}
-	if sniffs != never && trim(last(options)) == "nosniff" {
-		sniffs = forbidden
+	if trim(last(options)) == "nosniff" {
+		if sniffs == ifFeed {
+			sniffs = never
+		} else if sniffs != never {
+			sniffs = forbidden
+		}
 	}
 	return before(mediaType, ",\t"), sniffs
 }
@@ -50,10 +56,36 @@ func webKitSniff(window []byte) string {
 	return sniffMarkup(window, space, func(_ string, rest []byte) bool { return startsWithTerminator(rest) })
 }
 
+// feedType returns the type that libsoup gives to text/html whose first element is a feed's, or "". The document is
+// then parsed as XML, where other markup is active than in HTML.
+func feedType(window []byte) string {
+	rest := bytes.TrimPrefix(window, []byte("\xef\xbb\xbf"))
+	for {
+		rest = bytes.TrimLeft(rest, " \t\n\r")
+		starts := func(s string) bool { return bytes.HasPrefix(rest, []byte(s)) }
+		switch {
+		case starts("<!--"):
+			_, rest, _ = bytes.Cut(rest[len("<!--"):], []byte("-->"))
+		case starts("<!"):
+			_, rest, _ = bytes.Cut(rest, []byte(">"))
+		case starts("<?"):
+			_, rest, _ = bytes.Cut(rest[len("<?"):], []byte("?>"))
+		case starts("<rss"), starts("<rdf:RDF"):
+			return "application/rss+xml"
+		case starts("<feed"):
+			return "application/atom+xml"
+		default:
+			return ""
+		}
+	}
+}
+
 func webKitDocuments(mediaType string) Kind {
 	switch mediaType {
-	case "application/rss+xml", "application/atom+xml", "application/vnd.wap.xhtml+xml", "text/xsl":
+	case "application/rss+xml", "application/atom+xml", "application/vnd.wap.xhtml+xml":
 		return XML
+	case "text/xsl":
+		return HTML
 	case "multipart/x-mixed-replace":
 		return Multipart
 	}

@@ -2,9 +2,13 @@ package coding
 
 import (
 	"bufio"
+	"bytes"
 	"compress/flate"
 	"encoding/binary"
 	"errors"
+	"hash"
+	"hash/adler32"
+	"hash/crc32"
 	"io"
 	"strings"
 	"sync"
@@ -13,15 +17,24 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-// ErrTrailing reports bytes after the end of a compressed stream. Clients differ on what they make of them.
-var ErrTrailing = errors.New("more data follows the compressed stream")
-
-var errSignature = errors.New("the bytes are not in the coding that is named")
+var (
+	errSignature = errors.New("the bytes are not in the coding that is named")
+	// errIrregular comes after the last decoded byte. Some engines overlook such faults, and some answer them by showing
+	// the stored bytes instead.
+	errIrregular = errors.New("the compressed stream has an odd header, a wrong checksum or data after its end")
+)
 
 // zstdWindow is the largest window that RFC 9659 allows over HTTP.
 const zstdWindow = 8 << 20
 
-// A decoder undoes one coding. Like browsers, it checks no gzip or zlib checksum before it hands bytes on.
+// Flags in the headers of gzip and zlib.
+const (
+	hasChecksum, hasExtra, hasName, hasComment, reservedFlags = 0x02, 0x04, 0x08, 0x10, 0xe0
+
+	zlibDictionary = 0x20
+)
+
+// A decoder undoes one coding.
 type decoder struct {
 	coding Coding
 	in     *bufio.Reader
@@ -29,8 +42,11 @@ type decoder struct {
 	err    error
 	// signed says that the input began with the coding's signature.
 	signed bool
-	// trailer is the length of the checksums after a deflate stream.
-	trailer int
+	// odd says that the header has flags that not every engine accepts.
+	odd bool
+	// sum and size cover the output, for the trailer of gzip or zlib.
+	sum  hash.Hash32
+	size uint32
 
 	flate  io.ReadCloser
 	brotli *brotli.Reader
@@ -45,7 +61,7 @@ func newDecoder(c Coding, r io.Reader) *decoder {
 		d = &decoder{coding: c, in: bufio.NewReader(nil)}
 	}
 	d.in.Reset(r)
-	d.out, d.err, d.signed, d.trailer = nil, nil, false, 0
+	d.out, d.err, d.signed, d.odd, d.sum, d.size = nil, nil, false, false, nil, 0
 	return d
 }
 
@@ -63,7 +79,12 @@ func (d *decoder) Read(p []byte) (n int, err error) {
 	if d.err != nil {
 		return 0, d.err
 	}
-	if n, d.err = d.out.Read(p); errors.Is(d.err, io.EOF) {
+	n, d.err = d.out.Read(p)
+	if d.sum != nil {
+		_, _ = d.sum.Write(p[:n]) // a hash takes everything
+		d.size += uint32(n)
+	}
+	if errors.Is(d.err, io.EOF) {
 		d.err = d.finish()
 	}
 	return n, d.err
@@ -76,14 +97,15 @@ func (d *decoder) start() error {
 		if !strings.HasPrefix(gzipMagic, string(head[:min(len(head), len(gzipMagic))])) {
 			return errSignature
 		}
-		d.signed, d.trailer = len(head) >= len(gzipMagic), 8
+		d.signed, d.sum = len(head) >= len(gzipMagic), crc32.NewIEEE()
+		d.odd = len(head) > 3 && head[3]&(hasChecksum|reservedFlags) != 0
 		if err := skipGzipHeader(d.in); err != nil {
 			return err
 		}
 		return d.startFlate()
 	case Deflate:
 		if d.signed = isZlib(head); d.signed {
-			d.trailer = 4
+			d.sum, d.odd = adler32.New(), head[1]&zlibDictionary != 0
 			_, _ = d.in.Discard(2) // they were just peeked
 		}
 		return d.startFlate()
@@ -125,18 +147,24 @@ func (d *decoder) startZstd() (err error) {
 	return d.zstd.Reset(d.in)
 }
 
-// finish returns io.EOF if the input ends where the stream does.
+// finish returns io.EOF if the input ends with the trailer that it should have.
 func (d *decoder) finish() error {
-	if _, err := d.in.Discard(d.trailer + 1); err != nil {
-		return err
+	var want []byte
+	if d.coding == Gzip {
+		want = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(nil, d.sum.Sum32()), d.size)
+	} else if d.sum != nil {
+		want = d.sum.Sum(nil)
 	}
-	return ErrTrailing
+	rest, err := d.in.Peek(len(want) + 1)
+	if err == nil || errors.Is(err, io.EOF) && (d.odd || !bytes.Equal(rest, want)) {
+		return errIrregular
+	}
+	return err
 }
 
 // skipGzipHeader reads the header of RFC 1952. Package gzip refuses long names and wrong header checksums, which
 // browsers accept, so a page could hide behind one.
 func skipGzipHeader(in *bufio.Reader) error {
-	const hasChecksum, hasExtra, hasName, hasComment = 2, 4, 8, 16
 	head, err := in.Peek(10)
 	if err != nil {
 		return err

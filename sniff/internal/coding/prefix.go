@@ -129,13 +129,13 @@ func decodeLayer(c Coding, in []byte, whole bool, limit int) Prefix {
 		p.Status = Filled
 	case err == nil && c == Zstd && !whole: // another frame may follow
 		p.Status = NeedsMore
-	case err == nil, errors.Is(err, ErrTrailing) && out.Len() > 0:
+	case err == nil, errors.Is(err, errIrregular) && out.Len() > 0:
 		p.Status = Complete
 	case cutOff && !whole:
 		p.Status = NeedsMore
 	case errors.Is(err, errSignature), !d.signed && out.Len() == 0:
 		p.Status = NotEncoded
-	case errors.Is(err, ErrTrailing):
+	case errors.Is(err, errIrregular):
 		p.Status = Complete
 	default:
 		p.Status = Corrupt

@@ -18,7 +18,7 @@ type Reader struct {
 }
 
 // NewReader undoes the codings of list, last first, and passes over [Unknown] ones. Reading fails with [ErrLimit] once
-// any layer has yielded more than limit bytes.
+// any layer has yielded more than limit bytes, and fails at the end of a stream on which engines may differ.
 func NewReader(stored io.Reader, list []Coding, limit int64) *Reader {
 	list = Known(list)
 	if len(list) > MaxLayers {

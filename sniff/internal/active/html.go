@@ -1,0 +1,79 @@
+package active
+
+import (
+	"bytes"
+	"errors"
+
+	"golang.org/x/net/html"
+)
+
+// scanHTML builds no tree. A browser's tree steers its tokenizer in only two ways: it decides whether elements such as
+// style and title hold raw text, and whether CDATA sections exist. Where either choice could matter, there is a doubt.
+func (f *findings) scanHTML(in *input) error {
+	tokens := html.NewTokenizer(in)
+	tokens.SetMaxBuf(maxToken)
+	var e element
+	for f.active == "" {
+		switch tokens.Next() {
+		case html.ErrorToken:
+			if errors.Is(tokens.Err(), html.ErrBufferExceeded) {
+				return errLongToken
+			}
+			return unlessEOF(tokens.Err())
+		case html.StartTagToken, html.SelfClosingTagToken:
+			name, more := tokens.TagName()
+			e = element{name: string(name), attributes: e.attributes[:0]}
+			for more && len(e.attributes) <= maxAttributes {
+				var key, value []byte
+				key, value, more = tokens.TagAttr()
+				e.attributes = append(e.attributes, attribute{string(key), string(value)})
+			}
+			f.checkElement(&e)
+			if e.name == "meta" {
+				in.checkMetaCharset(&e)
+			}
+		case html.TextToken:
+			if holdsMarkup(tokens.Raw()) {
+				f.doubtName("markup inside an element that may or may not hold raw text", e.name)
+			}
+			if e.name == "style" {
+				f.checkStyle(string(tokens.Raw()))
+			}
+		case html.EndTagToken:
+			e.name = ""
+		case html.CommentToken:
+			switch raw := tokens.Raw(); {
+			case bytes.HasPrefix(raw, []byte("<![CDATA[")):
+				f.doubt("a CDATA section in HTML")
+			case bytes.HasPrefix(raw, []byte("<!--[")) && holdsMarkup(raw[1:]):
+				f.doubt("a conditional comment")
+			}
+		case html.DoctypeToken:
+		}
+	}
+	return nil
+}
+
+func (in *input) checkMetaCharset(meta *element) {
+	if label := meta.get("charset"); label != "" {
+		in.checkCharsets("charset=" + label)
+	}
+	if meta.get("http-equiv") != "" {
+		in.checkCharsets(meta.get("content"))
+	}
+}
+
+// holdsMarkup reports whether text would start a tag or a comment if it were not raw text.
+func holdsMarkup(text []byte) bool {
+	for {
+		_, text, _ = bytes.Cut(text, []byte("<"))
+		if len(text) == 0 {
+			return false
+		}
+		if c := text[0]; isLetter(c) || c == '/' || c == '!' || c == '?' {
+			return true
+		}
+	}
+}
+
+func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }

@@ -1,0 +1,161 @@
+package active
+
+import (
+	"bufio"
+	"encoding/xml"
+	"errors"
+	"io"
+	"regexp"
+	"strings"
+
+	"github.com/bulksniff/bulksniff/sniff/internal/ascii"
+)
+
+const (
+	svgNamespace = "http://www.w3.org/2000/svg"
+	xmlNamespace = "http://www.w3.org/XML/1998/namespace"
+	// maxDepth bounds the open elements.
+	maxDepth = 256
+)
+
+// isLive reports whether browsers give meaning to the elements of a namespace. All others are data to them.
+func isLive(namespace string) bool {
+	return namespace == svgNamespace || namespace == "http://www.w3.org/1999/xhtml" ||
+		namespace == "http://www.w3.org/1998/Math/MathML"
+}
+
+// An xmlScan is the state of one pass over an XML document.
+type xmlScan struct {
+	*findings
+	in      *input
+	source  *tokenSource
+	decoder *xml.Decoder
+	// inEntity says that the text is an entity's, which may be used in any namespace.
+	inEntity bool
+	// bare says that the root is svg or html with no namespace. Browsers run none of it, but nor is it data.
+	bare bool
+	// sawLive says that a live namespace has been declared.
+	sawLive, sawDoctype bool
+	depth               int
+	element             element
+}
+
+func (f *findings) scanXML(in *input, inEntity bool) error {
+	s := xmlScan{findings: f, in: in, inEntity: inEntity, bare: inEntity}
+	s.source = &tokenSource{Reader: bufio.NewReaderSize(in, 2048)}
+	s.decoder = xml.NewDecoder(s.source)
+	s.decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
+	for f.active == "" {
+		s.source.spent = 0
+		token, err := s.decoder.Token()
+		switch token := token.(type) {
+		case xml.StartElement:
+			s.start(token)
+			if s.depth++; s.depth > maxDepth {
+				f.doubt("elements nested too deep to inspect")
+				return nil
+			}
+		case xml.EndElement:
+			s.depth--
+			s.element.name = ""
+		case xml.CharData:
+			if s.element.name == "style" {
+				f.checkStyle(string(token))
+			}
+		case xml.ProcInst:
+			s.instruction(token)
+		case xml.Directive:
+			s.doctype(string(token))
+		case nil:
+			// Browsers show a document up to its first error, and may not see one where package xml does.
+			if failed := unlessEOF(s.source.err); failed != nil || errors.Is(err, io.EOF) {
+				return failed
+			}
+			f.doubt("XML that is not well formed")
+			return nil
+		}
+	}
+	return nil
+}
+
+func (s *xmlScan) start(tag xml.StartElement) {
+	e := &s.element
+	*e = element{name: ascii.Lower(tag.Name.Local), attributes: e.attributes[:0], isXML: true}
+	if s.depth == 0 && tag.Name.Space == "" && (e.name == "svg" || e.name == "html") {
+		s.bare = true
+	}
+	for _, a := range tag.Attr {
+		switch space, name := a.Name.Space, ascii.Lower(a.Name.Local); {
+		case space == "xmlns", space == "" && name == "xmlns":
+			s.declare(a.Value)
+		case space == "":
+			e.attributes = append(e.attributes, attribute{name, a.Value})
+		case name == "href", space == xmlNamespace && name == "base": // any prefix may be XLink's
+			s.checkURL(e.name, a.Value)
+		}
+	}
+	switch {
+	case isLive(visible(tag.Name.Space)), s.bare && tag.Name.Space == "":
+		s.checkElement(e)
+	case s.sawLive:
+		s.checkForeign(e)
+	default:
+		e.name = ""
+	}
+}
+
+func (s *xmlScan) declare(namespace string) {
+	switch namespace = visible(namespace); {
+	case isLive(namespace):
+		s.sawLive = true
+	case namespace == "http://www.w3.org/1999/XSL/Transform":
+		s.doubt("XSLT instructions")
+	case strings.HasPrefix(namespace, "http://www.mozilla.org/keymaster/"), namespace == "http://www.mozilla.org/xbl":
+		s.doubt("one of Firefox's own namespaces")
+	}
+}
+
+var (
+	// A pseudo-attribute can be spelled with character references, so the one inert form is matched whole.
+	cssInstruction = regexp.MustCompile(`^(\s*(type=["']text/css["']|(href|media|title|alternate)=("[^"<>]*"|'[^'<>]*')))+\s*$`)
+	xsltType       = regexp.MustCompile(`(?i)type\s*=\s*["'][^"']*(xsl|xml)`)
+)
+
+func (s *xmlScan) instruction(pi xml.ProcInst) {
+	switch ascii.Lower(pi.Target) {
+	case "xml":
+		s.in.checkCharsets(string(pi.Inst))
+	case "xml-stylesheet":
+		if xsltType.Match(pi.Inst) {
+			s.found("an XSLT stylesheet")
+		} else if !cssInstruction.Match(pi.Inst) || !strings.Contains(string(pi.Inst), "text/css") {
+			s.doubt("a stylesheet that may be XSLT")
+		}
+	}
+}
+
+// A tokenSource feeds package xml, which holds each token whole, and fails when one grows past maxToken.
+type tokenSource struct {
+	*bufio.Reader
+	spent int
+	// entityCost is the most that one reference can expand to.
+	entityCost int
+	err        error
+}
+
+func (t *tokenSource) ReadByte() (byte, error) {
+	c, err := t.Reader.ReadByte()
+	switch t.spent++; c {
+	case '&':
+		t.spent += t.entityCost
+	case '=': // may be an attribute, which takes more room than its text
+		t.spent += 64
+	}
+	if t.spent > maxToken {
+		err = errLongToken
+	}
+	if err != nil {
+		t.err = err
+	}
+	return c, err
+}
