@@ -1,0 +1,151 @@
+package list
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+// maxLine is well above any path, key or presigned URL.
+const maxLine = 64 << 10
+
+var errLongLine = fmt.Errorf("it is longer than %d bytes: a list has one path or URL a line", maxLine)
+
+type line struct {
+	number int64
+	text   string
+}
+
+// readLines yields every line, blank ones too. An error comes with the number of the line that could not be read.
+func readLines(r io.Reader) iter.Seq2[line, error] {
+	return func(yield func(line, error) bool) {
+		text, err := decode(r)
+		if err != nil {
+			yield(line{number: 1}, err)
+			return
+		}
+		input := &watchedReader{Reader: text}
+		splitter := lineSplitter{input: input}
+		lines := bufio.NewScanner(input)
+		lines.Buffer(make([]byte, maxLine), maxLine)
+		lines.Split(splitter.split)
+		number := int64(1)
+		for ; lines.Scan(); number++ {
+			if !yield(line{number, lines.Text()}, nil) {
+				return
+			}
+		}
+		if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
+			yield(line{number: number}, errLongLine)
+		} else if err != nil {
+			yield(line{number: number}, err)
+		}
+	}
+}
+
+// decode undoes gzip, UTF-16 and a byte order mark. Other bytes pass as they are, since a path need not be UTF-8.
+func decode(r io.Reader) (io.Reader, error) {
+	in := bufio.NewReader(r)
+	head, err := peek(in)
+	if bytes.HasPrefix(head, []byte("\x1f\x8b")) {
+		var inflated *gzip.Reader
+		if inflated, err = gzip.NewReader(in); err == nil {
+			in = bufio.NewReader(inflated)
+			head, err = peek(in)
+		}
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case bytes.HasPrefix(head, []byte("\xef\xbb\xbf")):
+		_, err = in.Discard(3)
+	case bytes.HasPrefix(head, []byte("\xff\xfe")), bytes.HasPrefix(head, []byte("\xfe\xff")):
+		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder().Reader(in), nil
+	}
+	return in, err
+}
+
+func peek(in *bufio.Reader) ([]byte, error) {
+	head, err := in.Peek(3)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return head, err
+}
+
+// A lineSplitter takes the first line ending for the list's own, so that a name may hold the other kinds.
+type lineSplitter struct {
+	input  *watchedReader
+	ending string
+}
+
+func (s *lineSplitter) split(data []byte, atEOF bool) (int, []byte, error) {
+	if s.ending == "" {
+		s.ending = firstEnding(data, atEOF)
+	}
+	text, _, found := bytes.Cut(data, []byte(s.ending))
+	advance := len(text) + 1
+	if !found || s.ending == "" {
+		// What comes before a failed read is a piece of a line, which could name another object.
+		if !atEOF || len(data) == 0 || s.input.failed {
+			return 0, nil, nil
+		}
+		text, advance = data, len(data)
+	}
+	if s.ending == "\n" {
+		text = bytes.TrimRight(text, "\r")
+	}
+	return advance, text, nil
+}
+
+func firstEnding(data []byte, atEOF bool) string {
+	switch {
+	case bytes.IndexByte(data, 0) >= 0:
+		return "\x00"
+	case bytes.IndexByte(data, '\n') >= 0:
+		return "\n"
+	case bytes.IndexByte(data, '\r') >= 0 && (atEOF || len(data) == maxLine):
+		return "\r"
+	}
+	return ""
+}
+
+type watchedReader struct {
+	io.Reader
+	failed bool
+}
+
+func (w *watchedReader) Read(p []byte) (int, error) {
+	n, err := w.Reader.Read(p)
+	w.failed = err != nil && !errors.Is(err, io.EOF)
+	return n, err
+}
+
+// isStream reports whether r is a pipe or a terminal, some of which pretend to seek.
+func isStream(r io.Reader) bool {
+	file, ok := r.(fs.File)
+	if !ok {
+		return false
+	}
+	info, err := file.Stat()
+	return err != nil || !info.Mode().IsRegular()
+}
+
+// interruptible lets a scan stop while the program that feeds it is silent. The read of r itself ends when r does.
+func interruptible(ctx context.Context, r io.Reader) io.Reader {
+	out, in := io.Pipe()
+	context.AfterFunc(ctx, func() { in.CloseWithError(ctx.Err()) })
+	go func() {
+		_, err := io.Copy(in, r)
+		in.CloseWithError(err)
+	}()
+	return out
+}

@@ -1,0 +1,125 @@
+// Package list is the source for a list of paths, s3:// URLs and http(s):// URLs, one a line.
+//
+// An http(s) object is what its server sends: the headers and bytes at the end of any redirects. Passwords and
+// signatures in a URL are sent with the request, and appear in no object and no error.
+package list
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"iter"
+
+	"github.com/bulksniff/bulksniff/sources"
+)
+
+// Options says how to reach the objects of a list.
+type Options struct {
+	// S3 returns the object for an s3:// URL, and should send no request for it yet. If it is nil, such lines fail.
+	S3 func(ctx context.Context, url string) (sources.Object, error)
+	// Workers is the number of reads in flight. With 0 it is 256, of which 32 at most go to one web server.
+	Workers int
+	// Rate caps the requests a second, retries and redirects included. With 0 there is no cap.
+	Rate float64
+}
+
+// A Source gives one object for each line of a list. Keys are line numbers, so a line that repeats is scanned again.
+//
+// The list may be gzipped, and in UTF-8 or UTF-16. Its lines end in LF, CRLF, CR or, as find -print0 writes them,
+// NUL. Blank lines and # comments are passed over. A line that names nothing readable gives an object with an error.
+type Source struct {
+	name    string
+	options Options
+	web     *webClient
+	pin     string
+	// rewind returns the list from its start.
+	rewind func(context.Context) (io.Reader, error)
+}
+
+// New returns the source for the list in r, which errors call name. If r can seek, as a file can, New reads it once
+// to pin it. Any other list can be listed only once. The caller closes the Source, and then r.
+func New(name string, r io.Reader, options Options) (*Source, error) {
+	s := &Source{name: name, options: options, web: newWebClient(options)}
+	file, start, ok := seekable(r)
+	if !ok {
+		used := false
+		s.rewind = func(ctx context.Context) (io.Reader, error) {
+			if used {
+				return nil, fmt.Errorf("%s is a stream, and has been read already", name)
+			}
+			used = true
+			return interruptible(ctx, r), nil
+		}
+		return s, nil
+	}
+	digest := sha256.New()
+	if _, err := io.Copy(digest, file); err != nil {
+		return nil, fmt.Errorf("cannot read the list %s: %w", name, err)
+	}
+	s.pin = fmt.Sprintf("sha256:%x", digest.Sum(nil))
+	s.rewind = func(context.Context) (io.Reader, error) {
+		_, err := file.Seek(start, io.SeekStart)
+		return file, err
+	}
+	return s, nil
+}
+
+func seekable(r io.Reader) (file io.ReadSeeker, start int64, ok bool) {
+	if file, ok = r.(io.ReadSeeker); !ok || isStream(r) {
+		return nil, 0, false
+	}
+	start, err := file.Seek(0, io.SeekCurrent)
+	return file, start, err == nil
+}
+
+// Objects implements [sources.Source].
+func (s *Source) Objects(ctx context.Context, r sources.Range) iter.Seq2[sources.Object, error] {
+	return func(yield func(sources.Object, error) bool) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		input, err := s.rewind(ctx)
+		if err != nil {
+			yield(sources.Object{}, err)
+			return
+		}
+		for line, err := range readLines(input) {
+			if ctx.Err() != nil {
+				err = ctx.Err()
+			}
+			if err != nil {
+				yield(sources.Object{}, fmt.Errorf("%s, line %d: %w", s.name, line.number, err))
+				return
+			}
+			key := fmt.Sprintf("%012d", line.number)
+			if r.EndsBefore(key) {
+				return
+			}
+			if key <= r.After {
+				continue
+			}
+			if obj, ok := s.resolve(ctx, line); ok {
+				if obj.Key = key; !yield(obj, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Pin implements [sources.PinnedSource]. It is a digest of the list, or empty for a stream.
+func (s *Source) Pin() string { return s.pin }
+
+// Concurrency implements [sources.ConcurrentSource].
+func (s *Source) Concurrency() int {
+	if s.options.Workers > 0 {
+		return s.options.Workers
+	}
+	return 256
+}
+
+// Close drops the idle connections.
+func (s *Source) Close() error {
+	s.web.transport.CloseIdleConnections()
+	return nil
+}

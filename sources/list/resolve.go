@@ -1,0 +1,100 @@
+package list
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/bulksniff/bulksniff/sources"
+	"github.com/bulksniff/bulksniff/sources/dir"
+)
+
+var schemePattern = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]+://`)
+
+// schemeOf returns the scheme of a URL in lower case, or "" for a path.
+func schemeOf(text string) string {
+	return strings.ToLower(strings.TrimSuffix(schemePattern.FindString(text), "://"))
+}
+
+// resolve returns the object that a line names, or false for a blank line or a comment.
+func (s *Source) resolve(ctx context.Context, l line) (sources.Object, bool) {
+	tidy := strings.TrimSpace(l.text)
+	name, quoted := unquote(tidy)
+	var (
+		obj sources.Object
+		err error
+	)
+	switch scheme := schemeOf(name); scheme {
+	case "http", "https":
+		obj, err = s.web.object(name)
+	case "s3":
+		if !quoted {
+			name = l.text[strings.Index(l.text, name):] // a key may end in a space
+		}
+		obj, err = s.s3Object(ctx, name)
+	case "":
+		// A file of exactly this name comes first, so that no name is ever taken for a comment or for padding.
+		if _, err := os.Lstat(l.text); err == nil {
+			name = l.text
+		} else if name == "" || tidy[0] == '#' {
+			return sources.Object{}, false
+		}
+		obj, err = fileObject(name)
+	default:
+		err = unsupported(fmt.Errorf("a list can hold paths, s3:// and http(s):// URLs, but not %s://", scheme))
+	}
+	if err != nil {
+		// No glob can tell what a bad line was meant to name, so none may hide it.
+		obj = sources.Object{URI: redact(name), Stat: sources.Stat{Size: -1}, Container: true}
+		obj.Name, obj.Err = obj.URI, fmt.Errorf("%s, line %d: %w", s.name, l.number, err)
+	}
+	return obj, true
+}
+
+// unquote undoes the quotes that a spreadsheet or "Copy as path" puts around a line.
+func unquote(text string) (string, bool) {
+	if len(text) < 2 || text[0] != '"' || text[len(text)-1] != '"' {
+		return text, false
+	}
+	return strings.ReplaceAll(text[1:len(text)-1], `""`, `"`), true
+}
+
+func fileObject(path string) (sources.Object, error) {
+	obj, err := dir.File(path)
+	switch code := sources.CodeOf(err); {
+	case err == nil:
+		obj.Name = filepath.ToSlash(path)
+		return obj, nil
+	case errors.Is(err, fs.ErrNotExist):
+		return obj, &sources.Error{Code: code, Err: errors.New("no such file: a line must hold one path or URL and nothing else")}
+	case code == sources.CodeUnsupported:
+		return obj, unsupported(errors.New("not a regular file: list only files, as find -type f does"))
+	default:
+		// The error's own text has the whole line, which may be a URL gone wrong.
+		return obj, &sources.Error{Code: code, Err: errors.Unwrap(err)}
+	}
+}
+
+func (s *Source) s3Object(ctx context.Context, url string) (sources.Object, error) {
+	if s.options.S3 == nil {
+		return sources.Object{}, unsupported(errors.New("no S3 client was given"))
+	}
+	obj, err := s.options.S3(ctx, url)
+	if body := obj.Body; body != nil && s.options.Rate > 0 {
+		// One rate covers both kinds of URL.
+		obj.Body = sources.OpenerFunc(func(ctx context.Context, offset, length int64) (sources.Content, error) {
+			if err := s.web.pace(ctx); err != nil {
+				return sources.Content{}, err
+			}
+			return body.Open(ctx, offset, length)
+		})
+	}
+	return obj, err
+}
+
+func unsupported(err error) error { return &sources.Error{Code: sources.CodeUnsupported, Err: err} }
