@@ -1,0 +1,186 @@
+// Package archive lists the members of tar and zip archives, and reads them without extracting anything.
+//
+// Archives are known by their content. They are read through [sources.Opener] alone, so one on a remote store is read
+// in place: a zip by ranges, a plain tar by skipping, a compressed tar as one stream.
+//
+// Keys are ordinals, since names repeat. Beside the members, a listing has [sources.Object.Container] entries, which
+// matter only if something is wrong with them: the archive itself, a zip's folders and links, and last of all the
+// damage or the limit that was met, if any.
+package archive
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"iter"
+	"net/http"
+	"runtime"
+	"slices"
+
+	"github.com/bulksniff/bulksniff/sources"
+)
+
+// A Source lists one archive. It is a [sources.PinnedSource] and a [sources.ConcurrentSource].
+type Source struct {
+	obj    sources.Object
+	header http.Header // stored with obj
+	head   []byte      // the first bytes of obj
+	in     *input      // nil if obj can only be read from its start
+	named  bool        // by the user, not met on the way
+
+	// list yields the members, and returns what ended them or is wrong with the archive.
+	list func(context.Context, *listing) error
+	// workers is the most members that are worth reading at once, or zero if reading them does not wait.
+	workers int
+
+	opts    Options
+	outer   *Source // the archive that holds this one
+	budget  budget
+	spooled int64
+	slots   chan struct{} // see takeSlot
+	hasSlot bool
+	closers []func() error
+}
+
+// Open looks at an object that the user named, and returns [ErrNotArchive] if it is no archive or is left unread on
+// purpose. Here a document that is a zip inside counts as an archive. The listing begins with obj itself.
+//
+// Calls to obj.Body overlap only if it has a method Concurrency() int that allows it.
+func Open(ctx context.Context, obj sources.Object, opts Options) (*Source, error) {
+	s := newSource(obj, opts.withDefaults())
+	s.named = true
+	return s.open(ctx)
+}
+
+// OpenStream is like [Open] for an archive that can be read only once. A zip is first copied aside, within
+// [Options.MaxSpool]. When ctx ends, reading stops at once; a Read of r that is under way finishes on its own.
+func OpenStream(ctx context.Context, uri string, r io.Reader, opts Options) (*Source, error) {
+	s := newSource(sources.Object{Name: uri, URI: uri, Stat: sources.Stat{Size: -1}, Ephemeral: true}, opts.withDefaults())
+	const size = 64 << 10
+	s.obj.Body = &replay{stream: bufio.NewReaderSize(&pipe{ctx, r, &s.budget, make([]byte, size)}, size)}
+	s.named = true
+	return s.open(ctx)
+}
+
+func newSource(obj sources.Object, opts Options) *Source {
+	s := &Source{obj: obj, opts: opts}
+	s.budget.extra = opts.MaxExpansion
+	return s
+}
+
+// open finds the format. A fault in the archive is left for the listing to report.
+func (s *Source) open(ctx context.Context) (*Source, error) {
+	err := s.connect(ctx)
+	if err == nil {
+		if err = s.recognize(ctx); isFault(err) {
+			s.refuse(err)
+			err = nil
+		}
+	}
+	if err != nil {
+		_ = s.Close() // nothing was written
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Source) refuse(err error) {
+	s.list = func(context.Context, *listing) error { return err }
+}
+
+// Objects yields the entries whose keys lie in r, in the archive's order. Members of a tar are
+// [sources.Object.Ephemeral].
+func (s *Source) Objects(ctx context.Context, r sources.Range) iter.Seq2[sources.Object, error] {
+	return func(yield func(sources.Object, error) bool) {
+		l := &listing{ctx: ctx, archive: s, keys: r, yield: yield}
+		var err error
+		if s.named {
+			err = l.add(s.itself(nil))
+		}
+		if err == nil {
+			err = s.list(ctx, l)
+		}
+		if isFault(err) {
+			err = l.add(s.itself(err))
+		}
+		if err != nil && !errors.Is(err, errListed) {
+			yield(sources.Object{}, err)
+		}
+	}
+}
+
+// itself returns the entry that stands for the archive.
+func (s *Source) itself(err error) sources.Object {
+	obj := s.obj
+	obj.Container, obj.Err, obj.Body = true, err, nil
+	// Its reads must not overlap the one long read of a compressed tar.
+	obj.Ephemeral = err == nil
+	if err == nil {
+		obj.Body = sources.OpenerFunc(s.openItself)
+	}
+	return obj
+}
+
+func (s *Source) openItself(ctx context.Context, offset, length int64) (sources.Content, error) {
+	if s.in == nil {
+		// Reading further would use up the stream.
+		if end := rangeEnd(offset, length, replayLimit+1); end > replayLimit {
+			content, err := s.obj.Body.Open(ctx, offset, max(0, replayLimit-offset))
+			if err == nil && content.Body != nil {
+				content.Body = &streamStart{content.Body, max(0, replayLimit-offset)}
+			}
+			return content, err
+		}
+		return s.obj.Body.Open(ctx, offset, length)
+	}
+	body := s.in.cursor(ctx, offset, rangeEnd(offset, length, s.in.size))
+	return sources.Content{Body: io.NopCloser(body), Header: s.header}, ctx.Err()
+}
+
+// A streamStart is the part of a stream that can be read twice. It ends in an error if the stream may go on.
+type streamStart struct {
+	io.ReadCloser
+	left int64
+}
+
+func (s *streamStart) Read(p []byte) (int, error) {
+	n, err := s.ReadCloser.Read(p)
+	if s.left -= int64(n); atEnd(err) && s.left == 0 {
+		err = fault(sources.CodeLimit, "only the first MiB of a stream can be judged as one object; scan it as a file")
+	}
+	return n, err
+}
+
+// Pin identifies the archive's content. It is empty for a stream.
+func (s *Source) Pin() string {
+	if s.obj.Ephemeral {
+		return ""
+	}
+	version := s.obj.ETag
+	if version == "" {
+		version = s.obj.Modified.UTC().Format("2006-01-02T15:04:05.999999999Z")
+	}
+	return fmt.Sprintf("%d %s %08x", s.obj.Size, version, crc32.ChecksumIEEE(s.head))
+}
+
+// Concurrency is the most members that are worth reading at once.
+func (s *Source) Concurrency() int {
+	return max(s.workers, runtime.GOMAXPROCS(0))
+}
+
+func (s *Source) onClose(f func() error) {
+	s.closers = append(s.closers, f)
+}
+
+// Close releases the archive's file and its copy, if it has them.
+func (s *Source) Close() error {
+	var err error
+	for _, f := range slices.Backward(s.closers) {
+		err = errors.Join(err, f())
+	}
+	s.closers = nil
+	return err
+}

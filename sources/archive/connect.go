@@ -1,0 +1,99 @@
+package archive
+
+import (
+	"context"
+	"io"
+)
+
+// headSize covers the first headers of an archive, and usually all that a scan reads of it as one object.
+const headSize = 16 << 10
+
+// A member is the opener of an object that lies in an archive.
+type member interface {
+	holder() *Source
+	// inPlace returns the member's bytes if they lie in the archive as they are, and otherwise nil.
+	inPlace(ctx context.Context) (*input, error)
+}
+
+// connect finds out how s.obj is best read, and reads its head if that is not known yet.
+func (s *Source) connect(ctx context.Context) (err error) {
+	if s.obj.Err != nil {
+		return s.obj.Err
+	}
+	if m, ok := s.obj.Body.(member); ok {
+		s.outer = m.holder()
+		s.budget.outer = &s.outer.budget
+		if s.in, err = m.inPlace(ctx); err != nil {
+			return err
+		}
+	}
+	_, remote := s.obj.Body.(concurrentOpener)
+	sequential := s.obj.Ephemeral || len(s.obj.Member) > 0
+	if s.head == nil || s.obj.Size < 0 {
+		if err := s.readHead(ctx); err != nil {
+			return err
+		}
+	}
+	if !sequential && !remote && s.header == nil {
+		if err := s.openFile(ctx); err != nil {
+			return err
+		}
+	}
+	if !sequential && s.in == nil && s.obj.Size >= 0 {
+		s.in = openerInput(s.obj.Body, s.obj.Size)
+	}
+	if s.in != nil {
+		s.in.kept = append(s.in.kept, extent{0, s.head})
+	}
+	if s.obj.Size >= 0 {
+		s.budget.size.Store(s.obj.Size)
+	}
+	return nil
+}
+
+func (s *Source) readHead(ctx context.Context) error {
+	content, err := s.obj.Body.Open(ctx, 0, headSize)
+	if err != nil {
+		return err
+	}
+	if content.Body == nil {
+		return ErrNotArchive
+	}
+	s.header = content.Header
+	if content.Stat != nil {
+		s.obj.Stat = *content.Stat
+	}
+	head := &download{ctx: ctx, opener: s.obj.Body, end: min(s.obj.Size, headSize), body: content.Body}
+	defer head.Close()
+	s.head, err = io.ReadAll(io.LimitReader(head, headSize))
+	return err
+}
+
+// openFile keeps the object open if it turns out to be a local file.
+func (s *Source) openFile(ctx context.Context) error {
+	content, err := s.obj.Body.Open(ctx, 0, -1)
+	if err != nil || content.Body == nil {
+		return err
+	}
+	if content.Stat != nil {
+		s.obj.Stat = *content.Stat
+	}
+	file, ok := content.Body.(io.ReaderAt)
+	if !ok || s.obj.Size < 0 {
+		return content.Body.Close()
+	}
+	s.in = fileInput(file, s.obj.Size)
+	s.onClose(content.Body.Close)
+	return nil
+}
+
+// stream reads the whole archive from its start.
+func (s *Source) stream(ctx context.Context) io.ReadCloser {
+	switch {
+	case s.in == nil:
+		return &download{ctx: ctx, opener: s.obj.Body, end: -1}
+	case s.in.pace == remotePace && s.outer == nil:
+		return &download{ctx: ctx, opener: s.obj.Body, end: s.in.size}
+	}
+	return io.NopCloser(s.in.cursor(ctx, 0, s.in.size))
+}

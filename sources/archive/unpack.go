@@ -1,0 +1,80 @@
+package archive
+
+import (
+	"errors"
+	"io"
+
+	"github.com/bulksniff/bulksniff/internal/text"
+	"github.com/bulksniff/bulksniff/sources"
+	"github.com/bulksniff/bulksniff/sources/archive/internal/codec"
+)
+
+// An unpacker runs a decoder within the archive's limits, and tells bad data from a failed read.
+type unpacker struct {
+	archive *Source
+	packed  watchedReader
+	decoder io.ReadCloser
+	err     error
+}
+
+// unpack decodes packed, of which the caller will read at most needed bytes.
+func (s *Source) unpack(decode codec.Codec, packed io.Reader, needed int64) (*unpacker, error) {
+	u := &unpacker{archive: s, packed: watchedReader{src: packed}}
+	decoder, err := decode(&u.packed, codec.Limits{Memory: s.opts.MaxDecoderMemory, Needed: needed, Spend: s.budget.spend})
+	if err != nil {
+		return nil, needMore(u.explain(err))
+	}
+	u.decoder = decoder
+	return u, nil
+}
+
+func (u *unpacker) Read(p []byte) (int, error) {
+	if u.err != nil {
+		return 0, u.err
+	}
+	n, err := u.decoder.Read(p)
+	if u.err = u.archive.budget.spend(int64(n)); u.err == nil && err != nil {
+		u.err = u.explain(err)
+	}
+	return n, u.err
+}
+
+func (u *unpacker) explain(err error) error {
+	switch {
+	case u.packed.failure != nil:
+		return u.packed.failure
+	case atEnd(err), isFault(err):
+		return err
+	case errors.Is(err, codec.ErrMemory):
+		return fault(sources.CodeLimit, "needs more than %s to decompress; raise --archive-memory to read it",
+			text.Bytes(u.archive.opts.MaxDecoderMemory))
+	case errors.Is(err, errors.ErrUnsupported):
+		return fault(sources.CodeUnsupported, "%w; unpack it and scan the files", err)
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return errCutOff
+	}
+	return corrupt("cannot decompress: %w", err)
+}
+
+func (u *unpacker) Close() error {
+	if u.decoder == nil {
+		return nil
+	}
+	decoder := u.decoder
+	u.decoder, u.err = nil, io.ErrClosedPipe
+	return decoder.Close()
+}
+
+// A watchedReader remembers why src failed, which decoders do not always pass on.
+type watchedReader struct {
+	src     io.Reader
+	failure error
+}
+
+func (w *watchedReader) Read(p []byte) (int, error) {
+	n, err := w.src.Read(p)
+	if err != nil && !atEnd(err) {
+		w.failure = err
+	}
+	return n, err
+}
