@@ -35,23 +35,27 @@ type table []row
 
 // match returns the first row that data matches.
 func (t table) match(data []byte) (match, bool) {
+	spaces := 0
+	for spaces < len(data) && isWhitespace(data[spaces]) {
+		spaces++
+	}
 	for i := range t {
-		if span, ok := t[i].match(data); ok {
+		if span, ok := t[i].match(data, spaces); ok {
 			return match{t[i].essence, t[i].note, span}, true
 		}
 	}
 	return match{}, false
 }
 
-// match is the pattern matching algorithm (section 6). It checks the length after skipping whitespace, where the
-// standard checks it before and can run past the end.
-func (r *row) match(data []byte) (Span, bool) {
+// match is the pattern matching algorithm (section 6), given how many whitespace bytes data starts with. It checks the
+// length after skipping them, where the standard checks it before and can run past the end.
+func (r *row) match(data []byte, spaces int) (Span, bool) {
 	if r.test != nil {
 		return r.test(data)
 	}
 	start := 0
-	for r.afterSpace && start < len(data) && isWhitespace(data[start]) {
-		start++
+	if r.afterSpace {
+		start = spaces
 	}
 	end := start + len(r.pattern)
 	if end > len(data) {
