@@ -88,8 +88,8 @@ func Inspect(r browser.Response, outcomes *browser.Outcomes, stored io.Reader, l
 		report.Status, report.What = Active, f.active
 	case errors.Is(in.err, coding.ErrLimit), errors.Is(err, coding.ErrLimit):
 		report.What = "a length over the limit of a deep read"
-	case in.err != nil && !report.Whole:
-		return report, in.err
+	case in.failure != nil:
+		return report, in.failure
 	case f.doubted != "":
 		report.What = f.doubted
 	case errors.Is(err, errLongToken):
@@ -129,8 +129,11 @@ func viewsOf(outcomes *browser.Outcomes) []view {
 type meter struct {
 	r            io.Reader
 	count, limit int64
-	err          error
+	// err is what readers get from now on, and failure is the store's own error.
+	err, failure error
 }
+
+var errStore = errors.New("the stored body could not be read")
 
 func (m *meter) Read(p []byte) (n int, err error) {
 	if m.err != nil {
@@ -141,8 +144,13 @@ func (m *meter) Read(p []byte) (n int, err error) {
 	if int64(len(p)) > left {
 		p = p[:left+1]
 	}
-	if n, m.err = m.r.Read(p); int64(n) > left {
+	switch n, err = m.r.Read(p); {
+	case int64(n) > left:
 		n, m.err = int(left), coding.ErrLimit
+	case err == nil, err == io.EOF: // a failure that wraps io.EOF is not the end
+		m.err = err
+	default:
+		m.err, m.failure = errStore, err
 	}
 	m.count += int64(n)
 	return n, m.err

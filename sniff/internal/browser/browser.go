@@ -84,6 +84,8 @@ type model struct {
 	downloads func(dispositions []string) bool
 	// codings returns what the engine undoes, given at least one Content-Encoding header. The body may be nil.
 	codings func(encodings []string, body *coding.Body) []coding.Coding
+	// guessesParts says that the engine opens a multipart stream with no boundary, and sniffs parts with no type.
+	guessesParts bool
 }
 
 // sniffing says when an engine lets the bytes choose the type.
@@ -135,6 +137,8 @@ func (m *model) open(h *headers, body *coding.Body) Outcome {
 	}
 	switch {
 	case o.Kind == NoDocument:
+	case o.Kind == Multipart && m.hasNoDocumentPart(h.types, o.Codings, body):
+		o.Kind, o.Reason = NoDocument, "finds no document among the parts of this stream"
 	case len(h.dispositions) > 0 && m.downloads(h.dispositions):
 		o.NeedsMore, o.Reason = false, "downloads it, because of Content-Disposition"
 	case sandboxed(h.policies):

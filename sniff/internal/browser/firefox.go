@@ -14,6 +14,8 @@ var firefox = model{
 	documents: firefoxDocuments,
 	downloads: firefoxDownloads,
 	codings:   firefoxCodings,
+
+	guessesParts: true,
 }
 
 // firefoxLabel takes the last valid type, as Fetch does. If there is none, an older parser takes the last value that
