@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"math"
+	"slices"
 )
 
 // A cursor moves forward through an input or a stream. On an input it reads further ahead the longer it has gone
@@ -81,21 +82,41 @@ func (c *cursor) fill(need int) error {
 	if size <= have {
 		return io.EOF
 	}
+	if c.in == nil {
+		return c.fillFromStream(size)
+	}
 	if cap(c.buffer) < size {
 		c.buffer = make([]byte, size)
 	}
 	c.unread = append(c.buffer[:0], c.unread...)
-	if c.in == nil {
-		n, err := c.stream.Read(c.buffer[have:size])
-		c.unread = c.buffer[:have+n]
-		return err
-	}
 	if err := c.in.fetch(c.ctx, c.buffer[have:size], c.offset+int64(have)); err != nil {
 		return err
 	}
 	c.unread = c.buffer[:size]
 	c.ahead = min(2*c.ahead, c.in.pace.maxAhead)
 	return nil
+}
+
+// fillFromStream keeps the unread bytes at the end of the buffer, and a tar's record of read ones before them.
+func (c *cursor) fillFromStream(size int) error {
+	have := len(c.unread)
+	if cap(c.buffer)-len(c.buffer) < size-have {
+		kept := c.buffer[max(0, len(c.buffer)-have-recordSize):]
+		c.buffer = slices.Grow(append(c.buffer[:0], kept...), size+int(c.ahead))
+	}
+	n, err := c.stream.Read(c.buffer[len(c.buffer):cap(c.buffer)])
+	c.buffer = c.buffer[:len(c.buffer)+n]
+	c.unread = c.buffer[len(c.buffer)-have-n:]
+	return err
+}
+
+// lastRecord returns the recordSize bytes before the cursor, which must be that far in.
+func (c *cursor) lastRecord() ([]byte, error) {
+	if c.in != nil {
+		return c.in.bytes(c.ctx, c.offset-recordSize, recordSize)
+	}
+	read := c.buffer[:len(c.buffer)-len(c.unread)]
+	return read[len(read)-recordSize:], nil
 }
 
 // skip moves past n bytes, which must exist.

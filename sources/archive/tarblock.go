@@ -6,7 +6,11 @@ import (
 	"math"
 )
 
-const blockSize = 512
+const (
+	blockSize = 512
+	// recordSize is how much most tars write at once.
+	recordSize = 20 * blockSize
+)
 
 // A block is the unit of a tar. Its methods read it as a header.
 type block [blockSize]byte

@@ -9,6 +9,9 @@ import (
 	"github.com/bulksniff/bulksniff/sources"
 )
 
+// maxTarMetadata bounds a long name or a set of PAX records.
+const maxTarMetadata = 8 << 20
+
 // An extension holds what GNU and PAX headers say about the entry that follows them.
 type extension struct {
 	present                       bool

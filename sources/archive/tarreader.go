@@ -1,21 +1,11 @@
 package archive
 
 import (
-	"bytes"
 	"cmp"
-	"io"
 	"strings"
 	"time"
 
-	"github.com/bulksniff/bulksniff/internal/text"
 	"github.com/bulksniff/bulksniff/sources"
-)
-
-const (
-	// maxTarMetadata bounds a long name or a set of PAX records.
-	maxTarMetadata = 8 << 20
-	// maxTarJunk is how much may follow an end marker. Old tars fill their last record with whatever was in memory.
-	maxTarJunk = 20 * blockSize
 )
 
 // A tarEntry is a file or a hard link.
@@ -78,67 +68,6 @@ func (t *tarReader) read() (tarEntry, error) {
 func (t *tarReader) claim(size int64) {
 	t.dataEnd = t.offset + min(size, 1<<62)
 	t.next = padded(t.dataEnd)
-}
-
-// header moves past the next header, and returns it. It is valid until the cursor is used again.
-func (t *tarReader) header() (*block, error) {
-	if err := t.skip(t.next - t.offset); err != nil {
-		return nil, err
-	}
-	for {
-		data, err := t.peek(blockSize)
-		if err != nil {
-			return nil, t.finish(data, err)
-		}
-		b := (*block)(data)
-		_, sized := b.size()
-		switch {
-		case b.isZero():
-			t.ended = true
-		case sized && b.isHeader():
-			t.ended = false
-			t.advance(blockSize)
-			t.claim(0)
-			return b, nil
-		default:
-			t.passOver(data)
-		}
-		t.advance(blockSize)
-	}
-}
-
-// finish judges the end of the data, where rest is less than a block.
-func (t *tarReader) finish(rest []byte, err error) error {
-	switch {
-	case !atEnd(err):
-		return err
-	case len(bytes.TrimLeft(rest, "\x00")) == 0:
-	case !t.ended:
-		return errCutOff
-	default:
-		t.passOver(rest)
-	}
-	return io.EOF
-}
-
-// passOver notes data that stands where a header should.
-func (t *tarReader) passOver(data []byte) {
-	if t.damage != nil {
-		return
-	}
-	_, compressed := compressionOf(data)
-	switch t.junk += int64(len(data)); {
-	case !t.ended, hasTarMagic(data):
-		t.damaged("the header at byte %s is damaged, so members may be missing", text.Number(t.offset))
-	case t.junk > maxTarJunk, compressed, bytes.Contains(data, []byte(localSignature)), bytes.Contains(data, []byte(endSignature)):
-		t.damaged("other data follows the end of the tar, near byte %s, and was not examined", text.Number(t.offset))
-	}
-}
-
-func (t *tarReader) damaged(format string, args ...any) {
-	if t.damage == nil {
-		t.damage = corrupt(format, args...)
-	}
 }
 
 // entry interprets a header, and reports whether it is one of a file or a hard link.

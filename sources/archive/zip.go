@@ -30,6 +30,9 @@ func (s *Source) openZip(ctx context.Context) error {
 			return ErrNotArchive
 		}
 		if err := s.spool(ctx); err != nil {
+			if isFault(err) && !startsZip(s.head) && !namedAsZip(s.obj.Name) {
+				return ErrNotArchive
+			}
 			return err
 		}
 	}

@@ -103,7 +103,7 @@ func (m *zipMember) data(ctx context.Context) (*cursor, error) {
 
 // compare checks the directory's entry against the local header, which tools that read a stream go by.
 func (e *zipEntry) compare(local *zipEntry) error {
-	if local.rawName != e.rawName && asciiOf(local.rawName) != asciiOf(e.rawName) {
+	if !sameName(local.rawName, e.rawName) {
 		return corrupt("the member's own header names it %q, so tools differ in what they extract", local.name())
 	}
 	for _, other := range [...]string{e.unicodeName, local.unicodeName} {
@@ -116,6 +116,17 @@ func (e *zipEntry) compare(local *zipEntry) error {
 		return corrupt("the member's own header disagrees with the zip's directory, so tools differ in what they extract")
 	}
 	return nil
+}
+
+// sameName allows for writers that use another separator in each header, or another encoding with stand-ins for the
+// letters that it lacks.
+func sameName(a, b string) bool {
+	if a == b {
+		return true
+	}
+	plainA, plainB := asciiOf(a), asciiOf(b)
+	encoded := len(plainA) != len(a) || len(plainB) != len(b)
+	return plainA == plainB || encoded && sameExtension(a, b)
 }
 
 func (m *zipMember) Open(ctx context.Context, offset, length int64) (sources.Content, error) {
