@@ -86,7 +86,10 @@ func (s *Source) Objects(ctx context.Context, r sources.Range) iter.Seq2[sources
 				yield(obj, err)
 			}
 		default:
-			w := walker{tree: s.tree, prefix: withSeparator(s.path), prune: s.options.Prune, own: own, keys: r, yield: yield}
+			w := walker{
+				tree: s.tree, prefix: withSeparator(s.path), prune: s.options.Prune, own: own,
+				keys: r, sortMemory: sortMemory, yield: yield,
+			}
 			if err := w.walk(ctx, "", 0); err != nil && !errors.Is(err, fs.SkipAll) {
 				yield(sources.Object{}, err)
 			}

@@ -258,3 +258,18 @@ func TestUnlistableFolder(t *testing.T) {
 		t.Errorf("a root that became unreadable gives %v", last)
 	}
 }
+
+func TestFolderLargerThanMemory(t *testing.T) {
+	var want []string
+	for i := range 300 {
+		want = append(want, fmt.Sprintf("%03d.f", i), fmt.Sprintf("%03d/f", i))
+	}
+	var objects []sources.Object
+	w := walker{tree: mustOpen(t, Open, write(t, t.TempDir(), want...), Options{}).tree, sortMemory: 1000}
+	w.yield = func(obj sources.Object, _ error) bool {
+		objects = append(objects, obj)
+		return true
+	}
+	check(t, w.walk(t.Context(), "", 0))
+	wantKeys(t, objects, want...)
+}

@@ -1,30 +1,35 @@
 package dir
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"slices"
 	"strings"
 
+	"github.com/bulksniff/bulksniff/internal/extsort"
 	"github.com/bulksniff/bulksniff/sources"
 )
 
 // maxDepth bounds the folders that a walk holds open, and ends a loop in a faulty file system.
 const maxDepth = 2048
 
+// sortMemory is how many bytes of a folder's names are sorted in memory. A larger folder is sorted on disk.
+const sortMemory = 8 << 20
+
 var errTooDeep = &sources.Error{Code: sources.CodeLimit, Err: fmt.Errorf("it is more than %d folders deep", maxDepth)}
 
 // A walker is one listing. Its methods return fs.SkipAll when the receiver wants no more.
 type walker struct {
-	tree   tree
-	prefix string // of every URI
-	prune  func(string) bool
-	own    ownFiles
-	keys   sources.Range
-	yield  func(sources.Object, error) bool
+	tree       tree
+	prefix     string // of every URI
+	prune      func(string) bool
+	own        ownFiles
+	keys       sources.Range
+	sortMemory int
+	yield      func(sources.Object, error) bool
 }
 
 // walk lists the folder whose key is parent: "" or a path with a closing slash.
@@ -38,24 +43,26 @@ func (w *walker) walk(ctx context.Context, parent string, depth int) error {
 	}
 	defer f.Close()
 
-	var names []string
+	names := extsort.New(extsort.Options{Memory: w.sortMemory})
+	defer names.Close()
 	wanted := w.namesIn(parent)
+	var halt error // a failure of the whole listing, not of this folder
 	err = f.readNames(func(name string) error {
-		if wanted(name) {
-			names = append(names, name)
+		if halt = ctx.Err(); halt == nil && wanted(name) {
+			halt = names.Add([]byte(name), nil)
 		}
-		return ctx.Err()
+		return halt
 	})
-	if ctx.Err() != nil {
-		return ctx.Err()
+	if halt != nil {
+		return halt
 	} else if err != nil {
 		return w.unlistable(parent, err)
 	}
-	slices.Sort(names)
-	for _, name := range names {
-		if err := ctx.Err(); err != nil {
+	for record, err := range names.All(ctx) {
+		if err := cmp.Or(ctx.Err(), err); err != nil {
 			return err
 		}
+		name := string(record.Key)
 		if strings.HasSuffix(name, "/") {
 			err = w.enter(ctx, f, parent, name, depth+1)
 		} else {
