@@ -20,6 +20,8 @@ import (
 	"runtime"
 	"slices"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/bulksniff/bulksniff/sources"
 )
 
@@ -40,8 +42,7 @@ type Source struct {
 	outer   *Source // the archive that holds this one
 	budget  budget
 	spooled int64
-	slots   chan struct{} // see takeSlot
-	hasSlot bool
+	probes  *semaphore.Weighted // bounds the large decoders that look for a tar at once; may be nil
 	closers []func() error
 }
 

@@ -3,8 +3,9 @@ package archive
 import (
 	"context"
 	"errors"
-	"runtime"
 	"slices"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/bulksniff/bulksniff/sources"
 )
@@ -12,15 +13,15 @@ import (
 // NewExpander returns an expander for the archives that a scan meets, nested ones too. It leaves a document that is a
 // zip inside, such as a docx, a jar or an epub, as one object.
 //
-// Its sources are to be drained and closed by the goroutine that asked for them. It knows a member by its Body, which
-// must come back unwrapped for nested archives to share their limits.
+// It knows a member by its Body, which must come back unwrapped for nested archives to share their limits. The limits
+// hold for each archive, so the caller decides how many to drain at once.
 func NewExpander(opts Options) sources.Expander {
-	return &expander{opts.withDefaults(), make(chan struct{}, min(max(runtime.GOMAXPROCS(0), 2), 8))}
+	return &expander{opts.withDefaults(), semaphore.NewWeighted(maxHeavyWorkers)}
 }
 
 type expander struct {
-	opts  Options
-	slots chan struct{}
+	opts   Options
+	probes *semaphore.Weighted
 }
 
 func (e *expander) Expand(ctx context.Context, obj sources.Object, head []byte) (sources.Source, error) {
@@ -28,7 +29,7 @@ func (e *expander) Expand(ctx context.Context, obj sources.Object, head []byte) 
 		return nil, nil
 	}
 	s := newSource(obj, e.opts)
-	s.head, s.slots = slices.Clone(head), e.slots
+	s.head, s.probes = slices.Clone(head), e.probes
 	s, err := s.open(ctx)
 	if errors.Is(err, ErrNotArchive) {
 		return nil, nil
@@ -53,28 +54,4 @@ func mayBeArchive(obj sources.Object, head []byte) bool {
 	}
 	// A zip with a prefix shows only at its end, which is worth a read for a program that may unpack itself.
 	return len(head) > 0 && namedAsZip(obj.Name) || hasPrefix(head, "MZ") || hasPrefix(head, "#!")
-}
-
-// takeSlot waits until few other archives hold a large decoder or a spool file, so that memory and disk do not grow
-// with the number of workers. Nested archives share a slot, or they would wait for each other.
-func (s *Source) takeSlot(ctx context.Context) error {
-	if s.slots == nil || s.outer == nil && len(s.obj.Member) > 0 {
-		return nil
-	}
-	for holder := s; holder != nil; holder = holder.outer {
-		if holder.hasSlot {
-			return nil
-		}
-	}
-	select {
-	case s.slots <- struct{}{}:
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	s.hasSlot = true
-	s.onClose(func() error {
-		<-s.slots
-		return nil
-	})
-	return nil
 }

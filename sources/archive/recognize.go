@@ -75,10 +75,11 @@ func (s *Source) recognize(ctx context.Context) error {
 }
 
 func (s *Source) openCompressedTar(ctx context.Context, packing compression) error {
-	if packing.heavy {
-		if err := s.takeSlot(ctx); err != nil {
+	if packing.heavy && s.probes != nil {
+		if err := s.probes.Acquire(ctx, 1); err != nil {
 			return err
 		}
+		defer s.probes.Release(1)
 	}
 	first, err := s.firstBlock(packing.decode, bytes.NewReader(s.head))
 	if err != nil && int64(len(s.head)) != s.obj.Size {

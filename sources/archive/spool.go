@@ -34,9 +34,6 @@ func (s *Source) spool(ctx context.Context) error {
 	}
 	var copied io.ReaderAt = bytes.NewReader(start)
 	if s.spooled = int64(len(start)); s.spooled == spoolInMemory {
-		if err := s.takeSlot(ctx); err != nil {
-			return err
-		}
 		file, err := s.tempFile()
 		if err != nil {
 			return spoolFailure(err)

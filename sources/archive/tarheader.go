@@ -32,6 +32,9 @@ func (t *tarReader) header() (*block, error) {
 		}
 		b := (*block)(t.unread)
 		if _, sized := b.size(); sized && b.isHeader() {
+			if t.junk > 0 {
+				t.damaged("data that belongs to no member comes before byte %s, so one may be missing", text.Number(t.offset))
+			}
 			t.ended = false
 			t.advance(blockSize)
 			t.claim(0)
