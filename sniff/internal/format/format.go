@@ -1,0 +1,147 @@
+// Package format knows what bytes really are, which labels and names mean what, and which of them go together. All it
+// knows of types is in formats.txt; nothing comes from the host.
+package format
+
+import "strings"
+
+// A Format is one line of the table, or a stand-in for a type that the table lacks.
+type Format struct {
+	// Type is the preferred label, in lower case.
+	Type   string
+	Family Family
+	// Container is the vaguer format that every file of this one also has: zip for docx, XML for SVG.
+	Container *Format
+
+	traits   Trait
+	accepted []*Format
+}
+
+// A Family is a broad kind of content.
+type Family string
+
+// The families.
+const (
+	FamilyText     Family = "text"
+	FamilyImage    Family = "image"
+	FamilyMedia    Family = "media"
+	FamilyFont     Family = "font"
+	FamilyArchive  Family = "archive"
+	FamilyDocument Family = "document"
+	FamilyOther    Family = "other"
+)
+
+// A Trait is a set of facts about a format. The head of formats.txt says what each means.
+type Trait uint16
+
+// The traits.
+const (
+	Signed Trait = 1 << iota
+	Strict
+	Loose
+	Either
+	Weak
+	Fussy
+	Plays
+	Template
+	Default
+	// Unlisted marks a stand-in.
+	Unlisted
+
+	inherited = Signed | Strict
+)
+
+// The formats that rules and detectors name.
+var (
+	Binary     = listed("application/octet-stream")
+	Text       = listed("text/plain")
+	HTML       = listed("text/html")
+	XHTML      = listed("application/xhtml+xml")
+	XML        = listed("application/xml")
+	SVG        = listed("image/svg+xml")
+	CSS        = listed("text/css")
+	JavaScript = listed("text/javascript")
+	JSON       = listed("application/json")
+	PDF        = listed("application/pdf")
+	Zip        = listed("application/zip")
+	OLE        = listed("application/x-ole-storage")
+	Gzip       = listed("application/gzip")
+	Zstd       = listed("application/zstd")
+	Brotli     = listed("application/x-brotli")
+	Zlib       = listed("application/zlib")
+	Tar        = listed("application/x-tar")
+)
+
+// Has reports whether f has any of the traits in t.
+func (f *Format) Has(t Trait) bool { return f.traits&t != 0 }
+
+// Is reports whether f is g, or a kind of g.
+func (f *Format) Is(g *Format) bool {
+	for ; f != nil; f = f.Container {
+		if f == g {
+			return true
+		}
+	}
+	return false
+}
+
+// Related reports whether one of f and g is a kind of the other.
+func (f *Format) Related(g *Format) bool { return f.Is(g) || g.Is(f) }
+
+// IsText reports whether files of this format are text.
+func (f *Format) IsText() bool { return f.Family == FamilyText }
+
+// IsMarkup reports whether f is HTML or any XML.
+func (f *Format) IsMarkup() bool { return f == HTML || f.Is(XML) }
+
+// IsPage reports whether f is HTML, XHTML or SVG.
+func (f *Format) IsPage() bool { return f == HTML || f == XHTML || f == SVG }
+
+// IsVague reports whether f says only that no more is known.
+func (f *Format) IsVague() bool { return f == Text || f.Has(Default) }
+
+// SharedContainer returns the most specific format that both f and g are, or nil.
+func (f *Format) SharedContainer(g *Format) *Format {
+	for f != nil && !g.Is(f) {
+		f = f.Container
+	}
+	return f
+}
+
+// Lookup returns the format that a label names, given its type and subtype in lower case. For a label that the table
+// lacks, it returns a stand-in that knows only what the label's own spelling says.
+func Lookup(essence string) *Format {
+	if f, ok := table.byType[essence]; ok {
+		return f
+	}
+	f := &Format{Type: essence, Family: FamilyOther, traits: Unlisted | Either}
+	top, sub, _ := strings.Cut(essence, "/")
+	switch top {
+	case "text":
+		f.Family = FamilyText
+	case "image":
+		f.Family = FamilyImage
+	case "audio", "video":
+		f.Family = FamilyMedia
+	case "font":
+		f.Family = FamilyFont
+	}
+	switch sub[strings.LastIndexByte(sub, '+')+1:] {
+	case "xml":
+		f.putIn(XML)
+	case "json":
+		f.putIn(JSON)
+	case "zip":
+		f.putIn(Zip)
+	case "gzip":
+		f.putIn(Gzip)
+	}
+	return f
+}
+
+func (f *Format) putIn(container *Format) {
+	f.Container = container
+	f.traits |= container.traits & inherited
+	if container.IsText() {
+		f.Family = FamilyText
+	}
+}

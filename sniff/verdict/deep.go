@@ -1,0 +1,97 @@
+package verdict
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"math"
+	"net/http"
+	"slices"
+
+	"github.com/bulksniff/bulksniff/sniff/internal/active"
+	"github.com/bulksniff/bulksniff/sniff/internal/browser"
+	"github.com/bulksniff/bulksniff/sniff/internal/format"
+)
+
+// settleFormat reads one further range of a container whose kind the first bytes leave open.
+func (o *object) settleFormat() error {
+	// A document is read from its start next, and the member of a stream cannot go back from its end.
+	readsAsDocument := o.engines != 0 && !o.Trusted && !o.content.Text
+	if !o.judge.deep || o.Open == nil || o.body.Whole || len(o.encoding.actual) > 0 || readsAsDocument {
+		return nil
+	}
+	stored := o.body.Stored
+	r, ok := o.content.Further(stored, o.Size)
+	have, end := int64(len(stored)), r.Offset+r.Length
+	if !ok || end <= have {
+		return nil
+	}
+	from := max(r.Offset, have)
+	more, err := o.readRange(from, end-from)
+	if err != nil {
+		return err
+	}
+	settled := o.content.Settle(slices.Concat(stored[min(r.Offset, have):], more))
+	if o.detected.Format == o.content.Format {
+		o.detected = settled
+	}
+	o.content = settled
+	read := have + int64(len(more))
+	o.deep = &DeepRead{Bytes: read, Whole: read == o.Size}
+	return nil
+}
+
+// searchDocument looks for active content in a document that could do harm: in its first bytes, and then in all of it
+// if the read is deep.
+func (o *object) searchDocument() error {
+	if o.engines == 0 || o.Trusted || o.Unread {
+		return nil
+	}
+	response, outcomes := o.response(o.header), &o.outcomes
+	if !outcomes.Runs() { // Only an older client makes a document of it, so parse it as that one would.
+		response.Header = http.Header{contentType: {o.computed.Essence}, contentEncoding: o.header[contentEncoding]}
+		outcomes = new(browser.Open(response))
+	}
+	o.active = active.Seen(response, outcomes)
+	if !o.judge.deep {
+		return nil
+	}
+	have := int64(len(o.body.Stored))
+	o.deep = &DeepRead{Bytes: have, Whole: o.body.Whole}
+	if o.active != "" || !outcomes.Runs() {
+		return nil
+	}
+
+	// One byte over the limit shows whether the document ends there.
+	rest := &rangeReader{o: o, offset: have, end: min(o.judge.deepLimit, math.MaxInt64-1) + 1}
+	defer rest.Close()
+	report, err := active.Inspect(response, outcomes, io.MultiReader(bytes.NewReader(o.body.Stored), rest), o.judge.deepLimit)
+	switch {
+	case errors.Is(err, errEndOfRange):
+		o.deep.Bytes, o.uncleared = rest.offset, "a part that was not read"
+		return nil
+	case err != nil:
+		return err
+	case report.Status == active.Active:
+		o.active = report.What
+	case report.Status == active.Uncleared:
+		o.uncleared = report.What
+	case o.parsedOtherwiseByAlgorithm():
+		o.uncleared = "an older client that parses it differently"
+	default:
+		o.deep.Cleared = true
+	}
+	o.deep.Bytes, o.deep.Whole = max(have, report.Bytes), o.body.Whole || report.Whole
+	return nil
+}
+
+// parsedOtherwiseByAlgorithm reports whether the algorithm makes HTML of what the browsers parse as XML, or the reverse.
+func (o *object) parsedOtherwiseByAlgorithm() bool {
+	if o.engines&byAlgorithm == 0 || !o.outcomes.Runs() {
+		return false
+	}
+	asHTML := o.computed.Essence == format.HTML.Type
+	return !slices.ContainsFunc(o.outcomes[:], func(out browser.Outcome) bool {
+		return out.Runs && (out.Kind == browser.HTML) == asHTML
+	})
+}

@@ -1,0 +1,229 @@
+package verdict
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/bulksniff/bulksniff/sniff/internal/ascii"
+	"github.com/bulksniff/bulksniff/sniff/internal/coding"
+	"github.com/bulksniff/bulksniff/sniff/internal/format"
+)
+
+// An encodingFault is a disagreement between Content-Encoding and the bytes.
+type encodingFault struct {
+	kind encodingFaultKind
+	// actual lists the codings that the header should name.
+	actual []coding.Coding
+	// sure says that the bytes bear that out.
+	sure bool
+}
+
+type encodingFaultKind uint8
+
+const (
+	encodingAgrees encodingFaultKind = iota
+	// encodingAbsent: the bytes are not in the coding that is named.
+	encodingAbsent
+	// encodingUndeclared: the bytes are compressed, or compressed once more than is said.
+	encodingUndeclared
+	// encodingOfDownload: the compression is the file's own format, and clients would undo it.
+	encodingOfDownload
+	// encodingStray: a value is no coding at all.
+	encodingStray
+	// encodingCorrupt: the stream breaks off, which no header can mend.
+	encodingCorrupt
+)
+
+func (f encodingFault) header() string {
+	names := make([]string, len(f.actual))
+	for i, c := range f.actual {
+		names[i] = c.String()
+	}
+	return strings.Join(names, ", ")
+}
+
+// enoughDecoded is what a compressed prefix must yield to spare a second read. The header of a body that does not
+// compress at all still yields this much.
+const enoughDecoded = 1024
+
+// readEncoding undoes Content-Encoding, and finds what the header should have been.
+func (o *object) readEncoding() error {
+	if len(o.Head) == 0 {
+		if o.Unread && len(o.header[contentEncoding]) > 0 {
+			o.readInnerName()
+		}
+		return nil
+	}
+	if values := o.header[contentEncoding]; len(values) > 0 {
+		if err := o.undoDeclared(values); err != nil {
+			return err
+		}
+	}
+	return o.findUndeclared()
+}
+
+func (o *object) undoDeclared(values []string) error {
+	stored, declared := o.detected, coding.Known(coding.Parse(values...))
+	if len(declared) > 0 {
+		if err := o.undo(declared); err != nil {
+			return err
+		}
+	}
+	for token := range strings.SplitSeq(strings.Join(values, ","), ",") {
+		token = ascii.Lower(strings.Trim(token, " \t"))
+		switch {
+		case token == "" || token == "identity" || coding.Named(token) != coding.Unknown:
+		case stored.Format.Type == otherCodings[token]:
+			o.content, o.named = format.Detection{}, nil
+		case o.encoding.kind == encodingAgrees:
+			o.encoding.kind, o.encoding.sure = encodingStray, isRecognized(o.content)
+		}
+	}
+	return nil
+}
+
+// otherCodings are true of the bytes that they go with, though no browser undoes them.
+var otherCodings = map[string]string{
+	"compress": "application/x-compress", "x-compress": "application/x-compress", "bzip2": "application/x-bzip2",
+	"xz": "application/x-xz", "lz4": "application/x-lz4", "snappy": format.Binary.Type, "dcb": format.Binary.Type,
+	"dcz": format.Zstd.Type,
+}
+
+func (o *object) undo(declared []coding.Coding) error {
+	stored, outer := o.detected, declared[len(declared)-1]
+	unsigned := outer == coding.Brotli || outer == coding.Deflate
+	// Nearly any bytes pass for the start of a coding with no signature.
+	if unsigned && (stored.Certainty == format.Certain || isPlainText(stored, o.Head)) {
+		o.encoding = encodingFault{kind: encodingAbsent, sure: true}
+		return nil
+	}
+	p, decoded, err := o.decode(declared)
+	if err != nil {
+		return err
+	}
+	// A stack that fails further in, such as "gzip, gzip" on one layer, is judged layer by layer from the stored bytes.
+	if p.Status == coding.NotEncoded || p.Status == coding.Corrupt && unsigned && !isRecognized(decoded) {
+		o.encoding = encodingFault{kind: encodingAbsent, sure: isRecognized(stored)}
+		return nil
+	}
+	o.seen, o.detected = p.Bytes, decoded
+	_, namedCompressed := format.Decompressed(o.Name)
+	isDownload := o.label != nil && o.label == compressionFormats[outer] && (namedCompressed || o.named == nil)
+	switch {
+	case p.Status == coding.Corrupt:
+		o.encoding = encodingFault{kind: encodingCorrupt, actual: declared}
+		decoded = format.Detection{}
+	case isDownload && len(declared) == 1 && isRecognized(decoded) && decoded.Format != o.label:
+		o.encoding = encodingFault{kind: encodingOfDownload}
+		return nil
+	default:
+		o.encoding.actual = declared
+	}
+	o.content = decoded
+	o.readInnerName()
+	return nil
+}
+
+var compressionFormats = map[coding.Coding]*format.Format{
+	coding.Gzip: format.Gzip, coding.Zstd: format.Zstd, coding.Brotli: format.Brotli, coding.Deflate: format.Zlib,
+}
+
+// findUndeclared looks for compression that stands between the content and what its label or name promises.
+func (o *object) findUndeclared() error {
+	for o.content.Format != nil && !o.content.Text && len(o.encoding.actual) < 2 {
+		promised, layer := o.promised(), o.suspectedLayer()
+		if layer == coding.Unknown || !o.wantsUnpacking(promised, layer) {
+			return nil
+		}
+		list := slices.Concat([]coding.Coding{layer}, o.encoding.actual)
+		p, inner, err := o.decode(list)
+		if err != nil {
+			return err
+		}
+		suits := promised == nil || inner.Fit(promised) == format.BearsOut || inner.Text && inner.Fit(promised) == format.Allows
+		if !p.OK() || !isRecognized(inner) || !suits || layer == coding.Brotli && p.Status == coding.NeedsMore {
+			return nil
+		}
+		_, namedCompressed := format.Decompressed(o.Name)
+		if o.encoding.kind != encodingAbsent {
+			o.encoding.kind = encodingUndeclared
+		}
+		o.encoding.actual, o.encoding.sure = list, !namedCompressed && len(list) == 1
+		o.content = inner
+		o.readInnerName()
+	}
+	return nil
+}
+
+// promised returns the format that a visitor expects once any compression is undone, or nil.
+func (o *object) promised() *format.Format {
+	if o.hasSpecificLabel() {
+		return o.label
+	}
+	if o.named != nil && !o.named.Has(format.Default) {
+		return o.named
+	}
+	return nil
+}
+
+func (o *object) suspectedLayer() coding.Coding {
+	switch o.content.Format {
+	case format.Gzip:
+		return coding.Gzip
+	case format.Zstd:
+		return coding.Zstd
+	case format.Zlib:
+		return coding.Deflate
+	}
+	if o.content.Certainty == format.Guess {
+		return coding.Brotli // It has no signature, so only decoding can tell.
+	}
+	return coding.Unknown
+}
+
+func (o *object) wantsUnpacking(promised *format.Format, layer coding.Coding) bool {
+	switch {
+	case promised == nil:
+		return o.encoding.kind == encodingAbsent
+	case promised.Is(compressionFormats[layer]):
+		return false
+	case o.content.Fit(promised) == format.Contradicts:
+		return true
+	}
+	return o.content.Certainty == format.Guess && promised.IsText() || o.encoding.kind == encodingAbsent
+}
+
+// readInnerName takes "app.js.gz" for JavaScript, now that the compression is an encoding.
+func (o *object) readInnerName() {
+	name, _ := format.Decompressed(o.Name)
+	o.readName(name)
+}
+
+// decode undoes a list of codings, and reads on while that yields too little.
+func (o *object) decode(list []coding.Coding) (coding.Prefix, format.Detection, error) {
+	for {
+		p := o.body.Decode(list)
+		if p.Status == coding.NeedsMore && len(p.Bytes) < enoughDecoded {
+			if grew, err := o.readOn(); err != nil {
+				return p, format.Detection{}, err
+			} else if grew {
+				continue
+			}
+		}
+		return p, format.Detect(p.Bytes, p.Status == coding.Complete), nil
+	}
+}
+
+func isRecognized(d format.Detection) bool { return d.Text || d.Certainty > format.Guess }
+
+// isPlainText is stricter than [format.Detection.Text], which a short compressed body can pass by chance.
+func isPlainText(d format.Detection, b []byte) bool {
+	const shortest = 8
+	for cut := 0; d.Text && cut < utf8.UTFMax && len(b)-cut >= shortest; cut++ {
+		if utf8.Valid(b[:len(b)-cut]) {
+			return true
+		}
+	}
+	return false
+}

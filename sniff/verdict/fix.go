@@ -1,0 +1,246 @@
+package verdict
+
+import (
+	"maps"
+	"math/bits"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/bulksniff/bulksniff/sniff"
+	"github.com/bulksniff/bulksniff/sniff/internal/ascii"
+	"github.com/bulksniff/bulksniff/sniff/internal/format"
+)
+
+// A draft is a proposal in the making.
+type draft struct {
+	// label has no format if the type stays.
+	label      truth
+	reencode   bool
+	attachment bool
+	review     bool
+}
+
+// propose returns one change that settles all the findings that metadata can settle, or nil.
+func (o *object) propose(findings []Finding) *Fix {
+	var d draft
+	relabel := !o.broken() && slices.ContainsFunc(findings, func(f Finding) bool { return findRule(f.Rule).relabels })
+	if o.encodingCanBeMended() {
+		d.reencode, d.review = true, !o.encoding.sure
+	}
+	if relabel {
+		d.label = o.betterLabel()
+	}
+	if o.Trusted {
+		return o.finish(d)
+	}
+	if d != (draft{}) || relabel || !o.cleared() {
+		d = o.makeInert(d, relabel)
+	}
+	// Markup under a default label counts as settled once it is a download on purpose.
+	if label := o.labelUnder(d); relabel && label != nil && label.Has(format.Default) && o.isMarkup() && !o.isDownload() {
+		d.attachment, d.review = true, d.review || d.label.format == nil
+	}
+	if d == (draft{}) || !o.enginesUnder(d).within(o.engines) {
+		return nil
+	}
+	return o.finish(d)
+}
+
+func (o *object) encodingCanBeMended() bool {
+	kind := o.encoding.kind
+	return kind != encodingAgrees && kind != encodingCorrupt && !o.broken() && o.judge.served[contentEncoding] == nil
+}
+
+// betterLabel returns the type to store, if there is one that is neither vaguer nor unsafe.
+func (o *object) betterLabel() truth {
+	t := o.truth
+	if o.label == nil && t.format == nil && o.named != nil && o.content.Fit(o.named) != format.Contradicts {
+		t = truth{o.named, o.namedType(), false}
+	}
+	switch {
+	case t.format != nil && o.mayStore(t) && !o.isVaguer(t.format):
+		return t
+	case o.label != nil:
+		return truth{}
+	case o.content.Text:
+		return truthOf(format.Text, o.content.Certainty == format.Certain)
+	}
+	return truthOf(format.Binary, false)
+}
+
+// mayStore keeps a type that runs script from an untrusted object, even where another header would hold it back.
+func (o *object) mayStore(t truth) bool {
+	if o.Trusted {
+		return true
+	}
+	if t.format.IsMarkup() && o.content.Format != nil && o.content.Format.IsPage() {
+		return false
+	}
+	return o.enginesWith(http.Header{contentType: {t.spelling}, contentEncoding: {o.encoding.header()}}) == 0
+}
+
+func (o *object) isVaguer(f *format.Format) bool {
+	if _, disguised := o.falseStart(); disguised || !o.hasSpecificLabel() {
+		return false
+	}
+	return o.label.Is(f) || f.IsVague() && o.engines == 0
+}
+
+// makeInert adds the gentlest step that leaves the fewest engines. A document under its right label stays what it is
+// and becomes a download, so that an SVG still shows in an img element.
+func (o *object) makeInert(d draft, relabel bool) draft {
+	engines := o.engines
+	if d != (draft{}) {
+		engines = o.enginesUnder(d)
+	}
+	if engines == 0 {
+		return d
+	}
+	_, disguised := o.falseStart()
+	sure := o.content.Certainty == format.Certain && (disguised || !hasUsableType(o.header))
+	asDownload, asText, asBinary := d, d, d
+	asDownload.attachment, asDownload.review = true, true
+	asText.label = truthOf(format.Text, sure)
+	asBinary.label, asBinary.attachment = truthOf(format.Binary, sure), true
+	if !o.content.Text {
+		asText = asBinary
+	}
+	steps := []draft{asDownload, asText, asBinary}
+	if o.broken() {
+		steps = steps[:1]
+	} else if relabel {
+		steps = []draft{asText, asBinary, asDownload}
+	}
+	fewest := bits.OnesCount8(uint8(engines))
+	for _, step := range steps {
+		left := o.enginesUnder(step)
+		if n := bits.OnesCount8(uint8(left)); left.within(o.engines) && n < fewest {
+			if d, fewest = step, n; n == 0 {
+				break
+			}
+		}
+	}
+	return d
+}
+
+func (o *object) labelUnder(d draft) *format.Format {
+	if d.label.format != nil {
+		return d.label.format
+	}
+	return o.label
+}
+
+// enginesUnder returns the engines that would run the object once the draft is applied.
+func (o *object) enginesUnder(d draft) engineSet {
+	header := maps.Clone(o.header)
+	if d.label.format != nil {
+		header.Set(contentType, o.withParameters(d.label))
+	}
+	if d.reencode {
+		if header.Del(contentEncoding); len(o.encoding.actual) > 0 {
+			header.Set(contentEncoding, o.encoding.header())
+		}
+	}
+	if d.attachment {
+		header.Set(contentDisposition, o.attachment())
+	}
+	maps.Copy(header, o.judge.served)
+	return o.enginesWith(header)
+}
+
+// finish keeps only what the draft would change.
+func (o *object) finish(d draft) *Fix {
+	var fix Fix
+	if d.label.format != nil {
+		if t := o.withParameters(d.label); t != o.declared {
+			fix.ContentType = &t
+			script := d.label.format == format.JavaScript && !o.Trusted
+			d.review = d.review || !d.label.sure || script || o.labeledAsWhatItIs() && !o.Trusted
+		}
+	}
+	if d.reencode {
+		fix.ContentEncoding = new(o.encoding.header())
+	}
+	if d.attachment && !isAttachment(o.Header[contentDisposition]) {
+		fix.ContentDisposition = new(o.attachment())
+	}
+	if fix == (Fix{}) {
+		return nil
+	}
+	if fix.Confidence = ConfidenceHigh; d.review {
+		fix.Confidence = ConfidenceReview
+	}
+	return new(fix)
+}
+
+// withParameters carries over the parameters that are still true under the new type.
+func (o *object) withParameters(t truth) string {
+	spelling := t.spelling
+	for name, value := range o.labelType.Parameters() {
+		var applies bool
+		switch name {
+		case "charset":
+			applies = t.format.IsText() && !ascii.EqualFold(value, "binary")
+		case "codecs":
+			applies = t.format.Family == format.FamilyMedia
+		case "header":
+			applies = t.format.Type == "text/csv"
+		case "name":
+			applies = true
+		}
+		// A comma could start a second type for an engine that ignores quotes.
+		if applies && value != "" && !strings.Contains(t.spelling, name+"=") && (name == "codecs" || !strings.Contains(value, ",")) {
+			spelling += "; " + parameter(name, value)
+		}
+	}
+	return spelling
+}
+
+// parameter quotes a value only where it must.
+func parameter(name, value string) string {
+	const holder = "a/b;"
+	quoted := `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(value) + `"`
+	t, _ := sniff.Parse(holder + name + "=" + quoted)
+	return strings.TrimPrefix(t.String(), holder)
+}
+
+// attachment keeps the file name of the stored Content-Disposition.
+func (o *object) attachment() string {
+	if values := o.Header[contentDisposition]; len(values) > 0 {
+		at := strings.Index(ascii.Lower(values[0]), "filename")
+		if at >= 0 && strings.Contains(values[0][at:], "=") {
+			return "attachment; " + values[0][at:]
+		}
+	}
+	return "attachment"
+}
+
+func (o *object) isDownload() bool { return isAttachment(o.header[contentDisposition]) }
+
+func isAttachment(values []string) bool {
+	for _, value := range values {
+		kind, _, _ := strings.Cut(value, ";")
+		if !ascii.EqualFold(strings.Trim(kind, " \t"), "attachment") {
+			return false
+		}
+	}
+	return len(values) > 0
+}
+
+// advice ends the message of a rule about the label.
+func (o *object) advice() string {
+	switch t := o.betterLabel(); {
+	case o.broken():
+		return "Upload the file again."
+	case o.isFile():
+		return "Rename, replace or delete it."
+	case t.format != nil:
+		return "Store it as " + t.spelling + "."
+	case o.engines != 0 && !o.Trusted:
+		return "Store it as text/plain or as an attachment."
+	case o.isMarkup() && !o.Trusted:
+		return "Keep it inert, unless it is yours: then mark it trusted."
+	}
+	return "Check the object, and upload it again."
+}

@@ -1,0 +1,28 @@
+package verdict
+
+import "github.com/bulksniff/bulksniff/sniff/internal/format"
+
+var genericType = rule{
+	RuleInfo: RuleInfo{
+		Rule:         GenericType,
+		Title:        "A default label on a known format",
+		Mislabels:    true,
+		Severity:     Low,
+		SeverityText: "low; medium where browsers refuse it (CSS, JavaScript, Wasm, pages, SVG)",
+		When:         "The label is a default (either octet-stream, a form type) and the real type is known.",
+		Advice: "Store the proposed type, and make the uploader send one. An untrusted page keeps its label: mark it as " +
+			"a download with Content-Disposition: attachment.",
+	},
+	relabels: true,
+	check: func(o *object) (Severity, string) {
+		f := o.truth.format
+		if o.label == nil || !o.label.Has(format.Default) || o.isFile() || f == nil || o.isDownload() && o.isMarkup() {
+			return None, ""
+		}
+		fact := "Is " + f.Type + " labeled " + o.labelName()
+		if f.Has(format.Fussy) {
+			return Medium, fact + ", so browsers refuse or download it. " + o.advice()
+		}
+		return Low, fact + ", so a link to it downloads. " + o.advice()
+	},
+}

@@ -1,0 +1,34 @@
+package verdict
+
+import "github.com/bulksniff/bulksniff/sniff/internal/format"
+
+var hiddenMarkup = rule{
+	RuleInfo: RuleInfo{
+		Rule:         HiddenMarkup,
+		Title:        "A page behind another format's label",
+		Mislabels:    true,
+		Severity:     Medium,
+		SeverityText: "medium",
+		When:         "HTML or SVG is behind an inert label that names another format, such as an error page saved as .jpg.",
+		Advice:       "Upload the right file again, or delete it. Do not correct the label of an upload: that would let it run script.",
+	},
+	relabels: true,
+	check: func(o *object) (Severity, string) {
+		if !o.hidesMarkup() {
+			return None, ""
+		}
+		kind, advice := "HTML", "Replace or delete it; do not relabel it."
+		if o.content.Format == format.SVG {
+			if kind = "SVG"; o.Trusted {
+				advice = o.advice()
+			}
+		}
+		return Medium, kind + " labeled " + o.labelName() + ": visitors get a broken file. " + advice
+	},
+}
+
+// hidesMarkup leaves a document's label that only a header holds back, such as SVG on a page, to wrong-type.
+func (o *object) hidesMarkup() bool {
+	return o.engines == 0 && o.hasSpecificLabel() && !o.broken() && o.content.Format != nil && o.content.Format.IsPage() &&
+		!o.label.IsPage() && o.label != format.XML && o.content.Fit(o.label) == format.Contradicts
+}

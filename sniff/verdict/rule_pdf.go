@@ -1,0 +1,20 @@
+package verdict
+
+import "github.com/bulksniff/bulksniff/sniff/internal/format"
+
+var pdf = rule{
+	RuleInfo: RuleInfo{
+		Rule:         PDF,
+		Title:        "A PDF",
+		Severity:     Info,
+		SeverityText: "info",
+		When:         "It is a PDF: scriptable by the standard, but kept out of the page's origin by today's engines.",
+		Advice:       "Nothing, as a rule. Store it with Content-Disposition: attachment if it must not open in a viewer.",
+	},
+	check: func(o *object) (Severity, string) {
+		if o.computed.Essence != format.PDF.Type || o.content.Fit(format.PDF) == format.Contradicts {
+			return None, ""
+		}
+		return Info, "A PDF opens in a viewer that keeps its script out of the site's origin. Nothing to do."
+	},
+}

@@ -1,0 +1,57 @@
+package verdict
+
+import "github.com/bulksniff/bulksniff/sniff/internal/format"
+
+var wrongType = rule{
+	RuleInfo: RuleInfo{
+		Rule:         WrongType,
+		Title:        "The label names another format",
+		Mislabels:    true,
+		Severity:     Medium,
+		SeverityText: "medium; low where browsers recover, as with a PNG labeled JPEG",
+		When:         "The label contradicts the bytes, or for text formats the name.",
+		Advice:       "Store the proposed type. If there is none, the object is probably not the file that was meant: upload it again.",
+	},
+	relabels: true,
+	check: func(o *object) (Severity, string) {
+		if !o.hasSpecificLabel() || o.broken() || o.hidesMarkup() {
+			return None, ""
+		}
+		d := o.content
+		switch {
+		case d.Fit(o.label) != format.Contradicts:
+			if !o.nameContradictsLabel() {
+				return None, ""
+			}
+			return Medium, "Named as " + o.named.Type + " but labeled " + o.labelName() + ", so browsers refuse it. " + o.advice()
+		case d.Certainty == format.Guess:
+			return Medium, "Labeled " + o.labelName() + ", but the bytes are not that, so it will not open. " + o.advice()
+		}
+		fact := d.Format.Type + " labeled " + o.labelName()
+		if d.Format.Has(format.Plays) && d.Format.Family == o.label.Family {
+			return Low, "Is " + fact + ": browsers cope, other programs may not. " + o.advice()
+		}
+		return Medium, "Is " + fact + ": it may not open or show. " + o.advice()
+	},
+}
+
+// nameContradictsLabel is for text that could be any format, where browsers insist on the type that the name gives.
+func (o *object) nameContradictsLabel() bool {
+	named, label, d := o.named, o.label, o.content
+	if named == nil || named == label || !named.Has(format.Fussy) || !named.IsText() {
+		return false
+	}
+	if !o.Unread && (!d.Text || d.Fit(named) != format.BearsOut) {
+		return false
+	}
+	subresource := named == format.CSS || named == format.JavaScript
+	switch {
+	case label == format.Text || label.Has(format.Unlisted) && !label.IsText():
+		return subresource
+	case d.Certainty > format.Guess && d.Format.Is(label):
+		return false
+	case named == format.XHTML:
+		return !label.IsMarkup()
+	}
+	return named != format.HTML || label != format.XHTML
+}

@@ -1,0 +1,59 @@
+package verdict
+
+import "github.com/bulksniff/bulksniff/sniff/internal/format"
+
+// A truth is the type that an object should have.
+type truth struct {
+	// format is nil if it is not known.
+	format *format.Format
+	// spelling is the type as it would be stored.
+	spelling string
+	// sure says that a strong signature shows it, or that the bytes bear out the name.
+	sure bool
+}
+
+func truthOf(f *format.Format, sure bool) truth { return truth{f, f.Type, sure} }
+
+// findTruth lets the name choose within what the bytes allow. The bytes decide where they contradict it, or it says
+// nothing.
+func (o *object) findTruth() truth {
+	if o.broken() || o.isEmpty() {
+		return truth{}
+	}
+	d := o.content
+	if o.named != nil && !o.named.Has(format.Default) {
+		fit := d.Fit(o.named)
+		if fit == format.BearsOut || fit == format.Allows && o.nameSuffices() {
+			return truth{o.named, o.namedType(), fit == format.BearsOut}
+		}
+	}
+	if d.Certainty == format.Guess || d.Format == format.OLE {
+		return truth{}
+	}
+	sure := d.Certainty == format.Certain
+	switch {
+	case d.Format == format.Zip || d.Format == format.Gzip || d.Format == format.XML:
+		// An extension that is not in the table may name a kind of it.
+		sure = sure && (o.named != nil && d.Format != format.XML || format.Extension(o.Name) == "")
+	case d.Format == format.HTML:
+		// Under another format's name it is probably an error page, which no label repairs.
+		sure = sure && o.named == nil
+	}
+	return truthOf(d.Format, sure)
+}
+
+// nameSuffices reports whether a name counts as evidence though the bytes only fail to contradict it.
+func (o *object) nameSuffices() bool {
+	switch {
+	case o.mappedType != "":
+		return true
+	case o.named.IsText():
+		return o.Unread || o.content.Text && !o.content.Format.IsPage()
+	}
+	return o.content.Certainty == format.Likely && o.named.SharedContainer(o.content.Format) != nil
+}
+
+// isMarkup reports whether the bytes or the name say HTML or XML.
+func (o *object) isMarkup() bool {
+	return o.content.Format != nil && o.content.Format.IsMarkup() || o.truth.format != nil && o.truth.format.IsMarkup()
+}

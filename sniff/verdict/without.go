@@ -1,0 +1,54 @@
+package verdict
+
+import "slices"
+
+// Without returns the verdict as if the given rules had not fired. The object is no longer dangerous once no finding
+// about it as a document is left, and the fix keeps only what the remaining findings call for.
+func (v Verdict) Without(rules ...Rule) Verdict {
+	ignored := func(f Finding) bool { return slices.Contains(rules, f.Rule) }
+	if !slices.ContainsFunc(v.Findings, ignored) {
+		return v
+	}
+	before := v.Findings
+	v.Findings, v.Severity, v.Mislabeled = nil, None, false
+	document := false
+	for _, f := range before {
+		if ignored(f) {
+			continue
+		}
+		v.Findings, v.Severity = append(v.Findings, f), max(v.Severity, f.Severity)
+		if r := findRule(f.Rule); r != nil {
+			v.Mislabeled, document = v.Mislabeled || r.Mislabels, document || r.document
+		}
+	}
+	v.Dangerous = v.Dangerous && document
+	v.Fix = v.remainingFix(before)
+	return v
+}
+
+func (v Verdict) remainingFix(before []Finding) *Fix {
+	if v.Fix == nil {
+		return nil
+	}
+	aboutEncoding := func(f Finding) bool { return f.Rule == EncodingMismatch }
+	aboutType := func(f Finding) bool {
+		r := findRule(f.Rule)
+		return r != nil && (r.relabels || r.document)
+	}
+	wantsEncoding, wantsType := slices.ContainsFunc(v.Findings, aboutEncoding), slices.ContainsFunc(v.Findings, aboutType)
+	fix := *v.Fix
+	if !wantsEncoding {
+		fix.ContentEncoding = nil
+	}
+	if !wantsType && (!wantsEncoding || slices.ContainsFunc(before, aboutType)) {
+		// Mending the encoding alone could wake a document that the rest of the fix keeps inert.
+		if !v.Trusted && (fix.ContentType != nil || fix.ContentDisposition != nil) {
+			return nil
+		}
+		fix.ContentType, fix.ContentDisposition = nil, nil
+	}
+	if fix == (Fix{Confidence: fix.Confidence}) {
+		return nil
+	}
+	return &fix
+}
