@@ -87,12 +87,23 @@ func (s *Source) openFile(ctx context.Context) error {
 	return nil
 }
 
+// keepIfSmall fetches a small remote archive in one request. That happens while many objects are being opened, and
+// saves the worker that drains it from waiting for several.
+func (s *Source) keepIfSmall(ctx context.Context) error {
+	const small = 128 << 10
+	if s.named || s.in == nil || s.in.pace != remotePace || s.in.size > small {
+		return nil
+	}
+	_, err := s.in.keep(ctx, 0, s.in.size)
+	return err
+}
+
 // stream reads the whole archive from its start.
 func (s *Source) stream(ctx context.Context) io.ReadCloser {
 	switch {
 	case s.in == nil:
 		return &download{ctx: ctx, opener: s.obj.Body, end: -1}
-	case s.in.pace == remotePace && s.outer == nil:
+	case s.in.pace == remotePace && s.outer == nil && int64(len(s.in.keptFrom(0))) < s.in.size:
 		return &download{ctx: ctx, opener: s.obj.Body, end: s.in.size}
 	}
 	return io.NopCloser(s.in.cursor(ctx, 0, s.in.size))

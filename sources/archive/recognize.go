@@ -64,7 +64,7 @@ func startsTar(head []byte, name string) bool {
 func (s *Source) recognize(ctx context.Context) error {
 	if startsTar(s.head, s.obj.Name) {
 		s.list = s.listPlainTar
-		return nil
+		return s.keepIfSmall(ctx)
 	}
 	if packing, ok := compressionOf(s.head); ok {
 		if err := s.openCompressedTar(ctx, packing); !errors.Is(err, ErrNotArchive) || !s.named {
@@ -95,7 +95,7 @@ func (s *Source) openCompressedTar(ctx context.Context, packing compression) err
 	switch {
 	case startsTar(first, s.obj.Name):
 		s.list = func(ctx context.Context, l *listing) error { return s.listCompressedTar(ctx, l, packing.decode) }
-		return nil
+		return s.keepIfSmall(ctx)
 	case err == nil, isCorrupt(err) && !namedAsTar(s.obj.Name):
 		return ErrNotArchive
 	}

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"testing/iotest"
 	"testing/synctest"
+	"time"
 
 	"github.com/bulksniff/bulksniff/sources"
 	"github.com/bulksniff/bulksniff/sources/archive"
@@ -55,6 +56,44 @@ func TestRemoteCost(t *testing.T) {
 			t.Errorf("%s: %d requests for %d of %d bytes, %d left open", name, s.requests, s.requested, len(s.data), s.open)
 		}
 	}
+}
+
+func TestRemoteCostOnTheWay(t *testing.T) {
+	files := filesOfSize(20, 2000)
+	for format, pack := range formats {
+		s := &store{data: pack(files...)}
+		expand(t, object("a", len(s.data), concurrentStore{s}), archive.Options{}).wantStartsOf(t, files)
+		if s.requests > 3 {
+			t.Errorf("%s: %d requests", format, s.requests)
+		}
+	}
+}
+
+// A slowStore takes 20 ms to answer.
+type slowStore struct{ concurrentStore }
+
+func (s slowStore) Open(ctx context.Context, offset, length int64) (sources.Content, error) {
+	time.Sleep(20 * time.Millisecond)
+	return s.concurrentStore.Open(ctx, offset, length)
+}
+
+// The clock is synctest's, so this counts round trips.
+func TestOneWorkerOverlapsItsRequests(t *testing.T) {
+	files := filesOfSize(100, 70_000)
+	s := &store{data: makeZip(zip.Store, files...)}
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now()
+		w := &walker{ctx: t.Context(), length: headerBytes}
+		src := must(archive.NewExpander(archive.Options{}).Expand(t.Context(), object("a", len(s.data), slowStore{concurrentStore{s}}), s.data[:headerBytes]))
+		for obj, err := range src.Objects(t.Context(), sources.Range{}) {
+			check(err)
+			w.rows = append(w.rows, w.read(obj))
+		}
+		w.wantStartsOf(t, files)
+		if trips := time.Since(start) / (20 * time.Millisecond); trips > 15 || s.requests > 103 {
+			t.Errorf("%d round trips, %d requests", trips, s.requests)
+		}
+	})
 }
 
 func TestListingAZipReadsNoMember(t *testing.T) {

@@ -67,9 +67,6 @@ func (e *zipEntry) codec() (codec.Codec, error) {
 
 // data returns a cursor over the entry's packed bytes, once it is sure that every tool would find the same ones.
 func (m *zipMember) data(ctx context.Context) (*cursor, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
 	in := m.archive.in
 	fetched, err := m.span.load(ctx, in)
 	if err != nil {

@@ -7,7 +7,7 @@ import (
 
 // salvage calls add for every entry that the local headers show, as a tool that reads a zip as a stream finds them.
 // It is for a zip whose directory is missing or cannot be trusted.
-func salvage(ctx context.Context, in *input, add func(zipEntry) error) error {
+func (in *input) salvage(ctx context.Context, add func(zipEntry) error) error {
 	c := in.cursor(ctx, 0, in.size)
 	for {
 		if found, err := findLocal(c); !found {
@@ -18,12 +18,7 @@ func salvage(ctx context.Context, in *input, add func(zipEntry) error) error {
 			return err
 		}
 		start := c.offset
-		if e.flags&flagDescriptor != 0 {
-			err = findDescriptor(c, &e)
-		} else {
-			err = c.skip(e.packedSize)
-		}
-		if isCorrupt(err) { // its start may still be there
+		if err := skipData(c, &e); isCorrupt(err) { // its start may still be there
 			e.packedSize, e.unsized = in.size-start, true
 		} else if err != nil {
 			return err
@@ -72,6 +67,43 @@ func checkGap(c *cursor) error {
 		return errUnlisted
 	}
 	return err
+}
+
+// checkPrefix returns an error if there is an entry before end, where the listed ones begin. A program that unpacks
+// a zip holds the signature as a constant, so a header counts only if its sizes lead to another record.
+func checkPrefix(ctx context.Context, in *input, end int64) error {
+	const maxPrefix, maxConstants = 16 << 20, 32
+	c := in.cursor(ctx, 0, min(end, maxPrefix))
+	for range maxConstants {
+		if found, err := findLocal(c); !found {
+			return err
+		}
+		entry := in.cursor(ctx, c.offset, min(end+int64(len(localSignature)), maxPrefix))
+		e, err := readLocal(entry)
+		if err == nil {
+			err = skipData(entry, &e)
+		}
+		var next []byte
+		if err == nil {
+			next, err = entry.take(2)
+		}
+		switch {
+		case string(next) == "PK":
+			return errUnlisted
+		case err != nil && !isCorrupt(err):
+			return err
+		}
+		c.advance(1)
+	}
+	return errUnlisted
+}
+
+// skipData moves c from the start of the data of e to its end.
+func skipData(c *cursor, e *zipEntry) error {
+	if e.flags&flagDescriptor != 0 {
+		return findDescriptor(c, e)
+	}
+	return c.skip(e.packedSize)
 }
 
 // findDescriptor moves c past the data of e, and sets its sizes. The descriptor is known by stating its own distance

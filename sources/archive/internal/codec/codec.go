@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
 
 	"github.com/bulksniff/bulksniff/sources/archive/internal/inflate"
 )
@@ -99,36 +98,6 @@ func (r bzip2Reader) Read(p []byte) (int, error) {
 		err = skipPadding(r.src)
 	}
 	return n, err
-}
-
-// Zstd decodes one or more Zstandard frames.
-func Zstd(src io.Reader, limits Limits) (io.ReadCloser, error) {
-	buffered := bufio.NewReader(src)
-	memory := uint64(max(limits.Memory, zstd.MinWindowSize))
-	stream, err := zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(true),
-		zstd.WithDecoderMaxWindow(memory), zstd.WithDecoderMaxMemory(memory))
-	return zstdReader{buffered, stream}, err
-}
-
-type zstdReader struct {
-	src    *bufio.Reader
-	stream *zstd.Decoder
-}
-
-func (r zstdReader) Read(p []byte) (int, error) {
-	n, err := r.stream.Read(p)
-	switch {
-	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
-		err = ErrMemory
-	case errors.Is(err, zstd.ErrMagicMismatch):
-		err = skipPadding(r.src)
-	}
-	return n, err
-}
-
-func (r zstdReader) Close() error {
-	r.stream.Close()
-	return nil
 }
 
 // skipPadding reads what follows the last stream, and returns io.EOF if that is only zeros. Some tars pad their

@@ -1,0 +1,144 @@
+package archive
+
+import (
+	"context"
+	"encoding/binary"
+	"encoding/hex"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/bulksniff/bulksniff/sources"
+)
+
+const (
+	// likelyHead is how much of an entry, beyond its name, nearly always gives the bytes that a scan reads.
+	likelyHead = localSize + 2<<10
+	// maxSpanMembers bounds the entries that wait to be yielded.
+	maxSpanMembers = 1024
+	// maxSpansAhead is how many spans are fetched before they are needed, where that is done.
+	maxSpansAhead = 16
+	// maxLinkTarget is the length of the longest path.
+	maxLinkTarget = 4096
+)
+
+// A zipListing groups entries whose starts lie close enough to be fetched together.
+type zipListing struct {
+	*listing
+	waiting []*zipMember
+	spans   int // that the waiting members have
+	// ahead is the number of spans to fetch in the background. A zip that is met on the way needs that, since one
+	// worker reads all its members in turn. Elsewhere members may be left out, and many workers read the rest.
+	ahead    int
+	prefetch func(*span)
+}
+
+// listZip yields the entries that each finds.
+func (s *Source) listZip(l *listing, each func(context.Context, func(zipEntry) error) error) error {
+	var fetches sync.WaitGroup
+	defer fetches.Wait()
+	ctx, cancel := context.WithCancel(l.ctx)
+	defer cancel()
+
+	z := &zipListing{listing: l, prefetch: func(*span) {}}
+	if !s.named && s.in.parallel > 1 {
+		z.ahead = min(s.in.parallel, maxSpansAhead)
+		z.prefetch = func(sp *span) {
+			fetches.Go(func() { _, _ = sp.load(ctx, s.in) }) // after a failure, the first member tries again
+		}
+	}
+	err := each(ctx, z.add)
+	if n := len(z.waiting); n > 0 {
+		z.prefetch(z.waiting[n-1].span)
+	}
+	if failure := z.release(0); failure != nil {
+		return failure
+	}
+	return err
+}
+
+func (z *zipListing) add(e zipEntry) error {
+	m := &zipMember{zipEntry: e, archive: z.archive}
+	end := min(e.offset+int64(len(e.rawName))+likelyHead, e.limit)
+	if n := len(z.waiting); n > 0 {
+		if m.span = z.waiting[n-1].span; !m.span.extend(e.offset, end, z.archive.in.pace) {
+			z.prefetch(m.span)
+			m.span = nil
+		}
+	}
+	if m.span == nil {
+		if err := z.release(z.ahead); err != nil {
+			return err
+		}
+		m.span = &span{start: e.offset, end: end, turn: semaphore.NewWeighted(1)}
+		z.spans++
+	}
+	z.waiting = append(z.waiting, m)
+	return nil
+}
+
+// release yields the members of all but the last keep spans.
+func (z *zipListing) release(keep int) error {
+	n := 0
+	for ; z.spans > keep; z.spans-- {
+		for first := z.waiting[n].span; n < len(z.waiting) && z.waiting[n].span == first; n++ {
+			if err := z.addMember(z.waiting[n].object()); err != nil {
+				z.waiting, z.spans = nil, 0
+				return err
+			}
+		}
+	}
+	z.waiting = slices.Delete(z.waiting, 0, n)
+	return nil
+}
+
+func (m *zipMember) object() sources.Object {
+	obj := sources.Object{Name: m.name(), Stat: sources.Stat{Size: m.size, Modified: m.modified}, Body: m}
+	switch {
+	case m.folder && m.size == 0, m.symlink && m.size <= maxLinkTarget:
+		obj.Container, obj.Size, obj.Body = true, 0, sources.OpenerFunc(m.openNonFile)
+		return obj
+	case m.unsized:
+		obj.Size = -1
+	default:
+		var crc [4]byte
+		binary.BigEndian.PutUint32(crc[:], m.crc)
+		obj.ETag = hex.EncodeToString(crc[:])
+	}
+	_, obj.Err = m.codec()
+	return obj
+}
+
+// A span is a stretch of a zip that holds the starts of some members. The first of them to be read fetches it.
+type span struct {
+	start, end int64
+	members    int
+
+	turn *semaphore.Weighted // guards data
+	data []byte
+}
+
+// extend makes the span cover another member's start, if that is worth it.
+func (s *span) extend(start, end int64, p *pace) bool {
+	if s.members++; s.members >= maxSpanMembers || start < s.end || start-s.end > p.maxGap || end-s.start > p.maxSpan {
+		return false
+	}
+	s.end = end
+	return true
+}
+
+func (s *span) load(ctx context.Context, in *input) (extent, error) {
+	if err := s.turn.Acquire(ctx, 1); err != nil {
+		return extent{}, err
+	}
+	defer s.turn.Release(1)
+	if s.data == nil {
+		data, err := in.bytes(ctx, s.start, s.end-s.start)
+		if err != nil {
+			return extent{}, err
+		}
+		s.data = data
+	}
+	return extent{s.start, s.data}, nil
+}
