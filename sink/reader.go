@@ -85,6 +85,12 @@ func (r *Reader) start() error {
 			return err
 		}
 	}
+	if bytes.ContainsRune(head, '\r') && !bytes.ContainsRune(head, '\n') {
+		r.in = bufio.NewReaderSize(macLines{r.in}, r.in.Size())
+		if head, err = r.peek(); err != nil {
+			return err
+		}
+	}
 	if body := bytes.TrimLeft(head, byteOrderMark+" \t\r\n"); len(body) == 0 || body[0] == '{' {
 		r.next = r.nextJSON
 		return nil
@@ -98,6 +104,15 @@ func (r *Reader) peek() ([]byte, error) {
 		err = nil
 	}
 	return head, err
+}
+
+// macLines reads a file whose lines end in CR alone, as Excel's "Macintosh" CSV does.
+type macLines struct{ io.Reader }
+
+func (m macLines) Read(p []byte) (int, error) {
+	n, err := m.Reader.Read(p)
+	copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), []byte("\n")))
+	return n, err
 }
 
 func utf16Order(head []byte) (unicode.Endianness, bool) {
@@ -127,7 +142,7 @@ func (r *Reader) nextJSON() (row scanner.Result, err error) {
 			continue
 		case string(line) == "{" && !last:
 			return row, errors.New("this is indented JSON, such as a summary; results have one row on each line, as jq -c writes them")
-		case last && !json.Valid(line) && !bytes.ContainsRune(line, '\r'):
+		case last && !json.Valid(line):
 			return row, ErrCutOff
 		case !utf8.Valid(line):
 			return row, errNotUTF8

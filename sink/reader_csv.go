@@ -34,9 +34,6 @@ func (r *Reader) startCSV(head []byte) error {
 		return notResults(head)
 	}
 	c := &csvReader{Reader: r, input: &meteredInput{r: r.in}, skipped: bytes.Count(head[:offset], []byte("\n"))}
-	if !bytes.Contains(head, []byte("\n")) && bytes.Contains(head, []byte("\r")) {
-		c.input.crEndsLines = true
-	}
 	if _, err := r.in.Discard(offset); err != nil {
 		return err
 	}
@@ -54,7 +51,7 @@ func findHeader(head []byte) (offset int, delimiter rune, ok bool) {
 	offset = len(head) - len(bytes.TrimPrefix(head, []byte(byteOrderMark)))
 	for range 20 {
 		line := head[offset:]
-		if end := bytes.IndexAny(line, "\r\n"); end >= 0 {
+		if end := bytes.IndexByte(line, '\n'); end >= 0 {
 			line = line[:end+1]
 		}
 		for _, delimiter := range ",;\t|" {
@@ -209,8 +206,7 @@ func fillDefaults(r *scanner.Result) {
 
 // A meteredInput gives encoding/csv the limit that it lacks, and sees how the input ends.
 type meteredInput struct {
-	r           io.Reader
-	crEndsLines bool
+	r io.Reader
 
 	total    int64
 	sinceRow int
@@ -223,9 +219,6 @@ func (m *meteredInput) Read(p []byte) (int, error) {
 		return 0, errTooLong
 	}
 	n, err := m.r.Read(p)
-	if m.crEndsLines {
-		copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), []byte("\n")))
-	}
 	if n > 0 {
 		m.total, m.sinceRow, m.last = m.total+int64(n), m.sinceRow+n, p[n-1]
 	}
