@@ -2,13 +2,9 @@ package verdict
 
 import (
 	"maps"
-	"math/bits"
 	"net/http"
 	"slices"
-	"strings"
 
-	"github.com/bulksniff/bulksniff/sniff"
-	"github.com/bulksniff/bulksniff/sniff/internal/ascii"
 	"github.com/bulksniff/bulksniff/sniff/internal/format"
 )
 
@@ -34,14 +30,15 @@ func (o *object) propose(findings []Finding) *Fix {
 	if o.Trusted {
 		return o.finish(d)
 	}
+	engines := o.engines
 	if d != (draft{}) || relabel || !o.cleared() {
-		d = o.makeInert(d, relabel)
+		d, engines = o.makeInert(d, relabel)
 	}
 	// Markup under a default label counts as settled once it is a download on purpose.
 	if label := o.labelUnder(d); relabel && label != nil && label.Has(format.Default) && o.isMarkup() && !o.isDownload() {
 		d.attachment, d.review = true, d.review || d.label.format == nil
 	}
-	if d == (draft{}) || !o.enginesUnder(d).within(o.engines) {
+	if !engines.within(o.engines) {
 		return nil
 	}
 	return o.finish(d)
@@ -89,13 +86,10 @@ func (o *object) isVaguer(f *format.Format) bool {
 
 // makeInert adds the gentlest step that leaves the fewest engines. A document under its right label stays what it is
 // and becomes a download, so that an SVG still shows in an img element.
-func (o *object) makeInert(d draft, relabel bool) draft {
-	engines := o.engines
-	if d != (draft{}) {
-		engines = o.enginesUnder(d)
-	}
+func (o *object) makeInert(d draft, relabel bool) (draft, engineSet) {
+	engines := o.enginesUnder(d)
 	if engines == 0 {
-		return d
+		return d, 0
 	}
 	_, disguised := o.falseStart()
 	sure := o.content.Certainty == format.Certain && (disguised || !hasUsableType(o.header))
@@ -108,20 +102,24 @@ func (o *object) makeInert(d draft, relabel bool) draft {
 	}
 	steps := []draft{asDownload, asText, asBinary}
 	if o.broken() {
-		steps = steps[:1]
+		steps = []draft{asDownload}
 	} else if relabel {
 		steps = []draft{asText, asBinary, asDownload}
 	}
-	fewest := bits.OnesCount8(uint8(engines))
+	if o.truth.format != nil && o.mayStore(o.truth) {
+		// The right type goes before a vague one, and is all that a list of types such as "text/html;,image/png" needs.
+		asItself := d
+		asItself.label = o.truth
+		steps = slices.Insert(steps, slices.Index(steps, asText), asItself)
+	}
 	for _, step := range steps {
-		left := o.enginesUnder(step)
-		if n := bits.OnesCount8(uint8(left)); left.within(o.engines) && n < fewest {
-			if d, fewest = step, n; n == 0 {
+		if left := o.enginesUnder(step); left.within(o.engines) && left.count() < engines.count() {
+			if d, engines = step, left; left == 0 {
 				break
 			}
 		}
 	}
-	return d
+	return d, engines
 }
 
 func (o *object) labelUnder(d draft) *format.Format {
@@ -133,18 +131,11 @@ func (o *object) labelUnder(d draft) *format.Format {
 
 // enginesUnder returns the engines that would run the object once the draft is applied.
 func (o *object) enginesUnder(d draft) engineSet {
-	header := maps.Clone(o.header)
-	if d.label.format != nil {
-		header.Set(contentType, o.withParameters(d.label))
+	fix := o.finish(d)
+	if fix == nil {
+		return o.engines
 	}
-	if d.reencode {
-		if header.Del(contentEncoding); len(o.encoding.actual) > 0 {
-			header.Set(contentEncoding, o.encoding.header())
-		}
-	}
-	if d.attachment {
-		header.Set(contentDisposition, o.attachment())
-	}
+	header := fix.applyTo(o.header)
 	maps.Copy(header, o.judge.served)
 	return o.enginesWith(header)
 }
@@ -165,67 +156,13 @@ func (o *object) finish(d draft) *Fix {
 	if d.attachment && !isAttachment(o.Header[contentDisposition]) {
 		fix.ContentDisposition = new(o.attachment())
 	}
-	if fix == (Fix{}) {
+	if fix.isEmpty() {
 		return nil
 	}
 	if fix.Confidence = ConfidenceHigh; d.review {
 		fix.Confidence = ConfidenceReview
 	}
 	return new(fix)
-}
-
-// withParameters carries over the parameters that are still true under the new type.
-func (o *object) withParameters(t truth) string {
-	spelling := t.spelling
-	for name, value := range o.labelType.Parameters() {
-		var applies bool
-		switch name {
-		case "charset":
-			applies = t.format.IsText() && !ascii.EqualFold(value, "binary")
-		case "codecs":
-			applies = t.format.Family == format.FamilyMedia
-		case "header":
-			applies = t.format.Type == "text/csv"
-		case "name":
-			applies = true
-		}
-		// A comma could start a second type for an engine that ignores quotes.
-		if applies && value != "" && !strings.Contains(t.spelling, name+"=") && (name == "codecs" || !strings.Contains(value, ",")) {
-			spelling += "; " + parameter(name, value)
-		}
-	}
-	return spelling
-}
-
-// parameter quotes a value only where it must.
-func parameter(name, value string) string {
-	const holder = "a/b;"
-	quoted := `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(value) + `"`
-	t, _ := sniff.Parse(holder + name + "=" + quoted)
-	return strings.TrimPrefix(t.String(), holder)
-}
-
-// attachment keeps the file name of the stored Content-Disposition.
-func (o *object) attachment() string {
-	if values := o.Header[contentDisposition]; len(values) > 0 {
-		at := strings.Index(ascii.Lower(values[0]), "filename")
-		if at >= 0 && strings.Contains(values[0][at:], "=") {
-			return "attachment; " + values[0][at:]
-		}
-	}
-	return "attachment"
-}
-
-func (o *object) isDownload() bool { return isAttachment(o.header[contentDisposition]) }
-
-func isAttachment(values []string) bool {
-	for _, value := range values {
-		kind, _, _ := strings.Cut(value, ";")
-		if !ascii.EqualFold(strings.Trim(kind, " \t"), "attachment") {
-			return false
-		}
-	}
-	return len(values) > 0
 }
 
 // advice ends the message of a rule about the label.

@@ -11,12 +11,6 @@ import (
 	"github.com/bulksniff/bulksniff/sniff/internal/format"
 )
 
-const (
-	contentType        = "Content-Type"
-	contentEncoding    = "Content-Encoding"
-	contentDisposition = "Content-Disposition"
-)
-
 // An object holds the facts about one input that the rules ask about. Examining fills them in from top to bottom.
 type object struct {
 	Input
@@ -114,6 +108,9 @@ func (o *object) examine() error {
 func (o *object) readName(name string) {
 	o.named = o.judge.names.Format(name, o.content)
 	o.mappedType = o.judge.mapped[o.judge.names.Key(name)]
+	if d := &o.content; o.named != nil && d.Certainty == format.Guess && !d.Text && d.Format != format.Binary && o.named.Is(d.Format) {
+		d.Certainty = format.Likely // A weak signature and a name that agree are evidence together.
+	}
 }
 
 // namedType spells the type that the name claims.
@@ -196,6 +193,18 @@ func (o *object) verdict() Verdict {
 	} else if !o.Unread {
 		v.Detected = format.Binary.Type
 	}
+	v.Findings = o.findings()
+	for _, f := range v.Findings {
+		v.Severity, v.Mislabeled = max(v.Severity, f.Severity), v.Mislabeled || findRule(f.Rule).Mislabels
+	}
+	if len(v.Findings) > 0 {
+		v.Fix = o.followThrough(o.propose(v.Findings))
+	}
+	return v
+}
+
+func (o *object) findings() []Finding {
+	var findings []Finding
 	for _, r := range rules {
 		severity, message := r.check(o)
 		if severity == None {
@@ -204,11 +213,7 @@ func (o *object) verdict() Verdict {
 		if s, ok := o.judge.severities[r.Rule]; ok && (r.Rule != Scriptable || !o.cleared()) {
 			severity = s
 		}
-		v.Findings = append(v.Findings, Finding{r.Rule, severity, message})
-		v.Severity, v.Mislabeled = max(v.Severity, severity), v.Mislabeled || r.Mislabels
+		findings = append(findings, Finding{r.Rule, severity, message})
 	}
-	if len(v.Findings) > 0 {
-		v.Fix = o.propose(v.Findings)
-	}
-	return v
+	return findings
 }

@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"math/bits"
 	"net/http"
 	"slices"
 	"strings"
@@ -20,6 +21,7 @@ const (
 )
 
 func (s engineSet) within(other engineSet) bool { return s&^other == 0 }
+func (s engineSet) count() int                  { return bits.OnesCount8(uint8(s)) }
 
 func (s engineSet) names(algorithm sniff.Algorithm) []Engine {
 	var names []Engine

@@ -47,7 +47,7 @@ func (v Verdict) remainingFix(before []Finding) *Fix {
 		}
 		fix.ContentType, fix.ContentDisposition = nil, nil
 	}
-	if fix == (Fix{Confidence: fix.Confidence}) {
+	if fix.isEmpty() {
 		return nil
 	}
 	return &fix

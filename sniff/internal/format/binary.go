@@ -114,10 +114,10 @@ func detectPE(b []byte) Detection {
 // detectPDF wants a version and then no sentence, unless objects follow.
 func detectPDF(b []byte) Detection {
 	const end = len("%PDF-1.7")
-	if len(b) < end || !hasAt(b, 0, "%PDF-") || !isDigit(b[5]) || b[6] != '.' || !isDigit(b[7]) {
+	if len(b) < end || !hasAt(b, 0, "%PDF-") || !isDigit(b[5]) || b[6] != '.' {
 		return Detection{}
 	}
-	if rest := bytes.TrimLeft(b[end:], " "); len(rest) > 0 && isLetter(rest[0]) && !holdsPDF(b) {
+	if rest := bytes.TrimLeft(b[end:], " "); isDigit(b[7]) && len(rest) > 0 && isLetter(rest[0]) && !holdsPDF(b) {
 		return Detection{}
 	}
 	return certain(PDF)
