@@ -142,17 +142,30 @@ func (r *Reader) nextJSON() (row scanner.Result, err error) {
 			continue
 		case string(line) == "{" && !last:
 			return row, errors.New("this is indented JSON, such as a summary; results have one row on each line, as jq -c writes them")
-		case last && !json.Valid(line):
-			return row, ErrCutOff
-		case !utf8.Valid(line):
-			return row, errNotUTF8
 		}
 		err = row.UnmarshalJSON(line)
-		if _, ok := errors.AsType[*json.SyntaxError](err); ok {
+		_, malformed := errors.AsType[*json.SyntaxError](err)
+		switch {
+		case malformed && endsEarly(line) && r.atEnd():
+			err = ErrCutOff
+		case malformed:
 			err = fmt.Errorf("not a JSON object on a line of its own: %w", err)
+		case !utf8.Valid(line):
+			err = errNotUTF8
 		}
 		return row, err
 	}
+}
+
+// endsEarly reports whether line is the start of a JSON value. A crash can leave zeros after it.
+func endsEarly(line []byte) bool {
+	err := json.NewDecoder(bytes.NewReader(bytes.TrimRight(line, "\x00"))).Decode(new(json.RawMessage))
+	return errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF)
+}
+
+func (r *Reader) atEnd() bool {
+	rest, err := r.in.Peek(r.in.Size())
+	return errors.Is(err, io.EOF) && len(bytes.TrimSpace(rest)) == 0
 }
 
 // readLine returns bytes that are valid until the next call.

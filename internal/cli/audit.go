@@ -2,4 +2,6 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func (a *app) auditCommands() []*cobra.Command { return nil }
+func (a *app) auditCommands() []*cobra.Command {
+	return []*cobra.Command{a.reportCommand()}
+}

@@ -1,0 +1,273 @@
+package report
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/bulksniff/bulksniff/scanner"
+	"github.com/bulksniff/bulksniff/sniff/verdict"
+)
+
+var manyRows = flag.Int("rows", 15_000, "number of rows for TestPageStaysSmall")
+
+func day(n int) time.Time { return time.Date(2026, 1, n, 12, 0, 0, 0, time.UTC) }
+
+func generic(uri string, modified time.Time) scanner.Result {
+	return scanner.Result{URI: uri, Size: 100, Modified: modified, Verdict: verdict.Verdict{
+		Declared: "binary/octet-stream", DeclaredFrom: verdict.FromStored, Detected: "image/png", Mislabeled: true, Severity: verdict.Low,
+		Findings: []verdict.Finding{{Rule: verdict.GenericType, Severity: verdict.Low, Message: "It is a PNG."}},
+		Fix:      &verdict.Fix{ContentType: new("image/png"), Confidence: verdict.ConfidenceHigh},
+	}}
+}
+
+func dangerous(uri string) scanner.Result {
+	return scanner.Result{URI: uri, Size: 5, Modified: day(20), Verdict: verdict.Verdict{
+		Declared: "text/html", DeclaredFrom: verdict.FromStored, Detected: "text/html", Mislabeled: true, Dangerous: true,
+		RunsIn: []verdict.Engine{verdict.Chromium, verdict.Firefox}, Severity: verdict.High,
+		Findings: []verdict.Finding{
+			{Rule: verdict.Scriptable, Severity: verdict.Medium, Message: "It opens as a page."},
+			{Rule: verdict.DisguisedDocument, Severity: verdict.High, Message: "Its name says image."},
+		},
+		Fix: &verdict.Fix{ContentType: new("text/plain"), ContentEncoding: new(""), Confidence: verdict.ConfidenceReview},
+	}}
+}
+
+func denied(uri string) scanner.Result {
+	return scanner.Result{URI: uri, Size: -1, Error: &scanner.Failure{Code: "access-denied", Message: "403"}}
+}
+
+func auditOf(t testing.TB, rows ...scanner.Result) *Audit {
+	t.Helper()
+	a := &Audit{Files: []string{"results.jsonl"}, Version: "test"}
+	write(t, a, rows...)
+	return a
+}
+
+func write(t testing.TB, to scanner.Sink, rows ...scanner.Result) {
+	t.Helper()
+	for _, r := range rows {
+		if err := to.Write(r); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func textOf(t *testing.T, a *Audit) string {
+	t.Helper()
+	var b strings.Builder
+	if err := a.WriteText(&b, TextOptions{}); err != nil {
+		t.Fatal(err)
+	}
+	return b.String()
+}
+
+func htmlOf(t *testing.T, a *Audit) string {
+	t.Helper()
+	var b strings.Builder
+	if err := a.WriteHTML(&b); err != nil {
+		t.Fatal(err)
+	}
+	return b.String()
+}
+
+func TestOneUploaderIsOneLineInAnyOrder(t *testing.T) {
+	rows := []scanner.Result{dangerous("s3://b/x/a.jpg"), denied("s3://b/private/1"), denied("s3://b/private/2"), {URI: "s3://b/clean"}}
+	for i := range 500 {
+		rows = append(rows, generic(fmt.Sprintf("s3://b/app/users/%d/photo.png", i), day(1+i%9)))
+		envelope := generic(fmt.Sprintf("s3://b/%d/form", i), day(3))
+		envelope.Declared = fmt.Sprint("multipart/form-data; boundary=", i)
+		rows = append(rows, envelope)
+	}
+	rows = append(rows, generic("s3://b/apples/1.png", time.Time{}))
+	const want = `1 object can run script in a browser
+results.jsonl
+
+1 dangerous, 1,002 mislabeled; by severity: 1 high, 0 medium, 1,001 low, 0 info.
+Coverage is unknown.
+- No summary was given, so nothing shows how many objects were scanned, or whether the scan ended. Give the file from 'scan --summary' to 'report --summary'.
+- 2 objects could not be read, and may hide anything: 2 access-denied.
+
+Dangerous
+  high    1  s3://b/x/  2026-01-20
+             disguised-document: text/html
+
+Other findings
+  low     500  s3://b/  2026-01-03
+               generic-type: multipart/form-data → image/png
+  low     500  s3://b/app/users/  2026-01-01 to 2026-01-09
+               generic-type: binary/octet-stream → image/png
+  low       1  s3://b/apples/  no date
+               generic-type: binary/octet-stream → image/png
+
+Not read
+  error   2  s3://b/private/  no date
+             access-denied
+`
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 5 {
+		if diff := cmp.Diff(want, textOf(t, auditOf(t, rows...))); diff != "" {
+			t.Fatal(diff)
+		}
+		random.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
+	}
+}
+
+func TestPlacesCountEachObjectOnce(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 2))
+	for range 200 {
+		var p places
+		var uris []string
+		for range 1 + random.IntN(60) {
+			uri := ""
+			for range random.IntN(4) {
+				uri += []string{"a/", "ab/", "b/", "/", "c/", "d/", "e/"}[random.IntN(7)]
+			}
+			uris = append(uris, uri)
+			p.add(placeOf(new(generic(uri+"f", day(1)))), 4)
+		}
+		var total int64
+		for _, place := range p.divide(3, 0.1, 2) {
+			var inside int64
+			for _, uri := range uris {
+				if strings.HasPrefix(uri, place.folder) {
+					inside++
+				}
+			}
+			if total += place.counts.total(); place.counts.total() > inside {
+				t.Fatalf("%q holds %d of %q, not %d", place.folder, inside, uris, place.counts.total())
+			}
+		}
+		if total != int64(len(uris)) {
+			t.Fatalf("counted %d of %q", total, uris)
+		}
+	}
+}
+
+func TestCoverage(t *testing.T) {
+	for _, tt := range []struct {
+		name    string
+		rows    []scanner.Result
+		summary *scanner.Summary
+		want    []string
+	}{
+		{"no summary", nil, nil, []string{"in what was read", "Coverage is unknown"}},
+		{"whole", nil, &scanner.Summary{Complete: true, Sources: []string{"s3://b"}, Tally: scanner.Tally{Objects: 7}},
+			[]string{"Nothing is dangerous or mislabeled", "s3://b", "Read 7 of 7 objects"}},
+		{"stopped", nil, &scanner.Summary{Stopped: "disk full", Tally: scanner.Tally{Objects: 7}},
+			[]string{"in what was read", "before the scan stopped", "disk full"}},
+		{"cold", nil, &scanner.Summary{Complete: true, Tally: scanner.Tally{Objects: 7, Skipped: 2}},
+			[]string{"in what was read", "Read 5 of 7", "2 objects were judged by metadata alone"}},
+		{"sample", nil, &scanner.Summary{Complete: true, Tally: scanner.Tally{Objects: 7}, Sample: &scanner.Sample{
+			Percent: 0.5, Listed: 1400, Dangerous: scanner.Estimate{High: 490},
+		}}, []string{"in what was read", "in a 0.5% sample", "Of all 1,400 objects listed, about 0 (0 to 490) are dangerous"}},
+		{"hidden rows", nil, &scanner.Summary{Complete: true, Tally: scanner.Tally{Objects: 7, Dangerous: 3, BySeverity: map[verdict.Severity]int64{verdict.Low: 3}}},
+			[]string{"3 objects can run script", "no row for (3 low)"}},
+		{"another scan's summary", []scanner.Result{dangerous("a")}, &scanner.Summary{Complete: true, Tally: scanner.Tally{Objects: 7}},
+			[]string{"1 object can run script", "Coverage is unknown", "summary was ignored"}},
+	} {
+		a := auditOf(t, tt.rows...)
+		a.Summary = tt.summary
+		for _, got := range []string{textOf(t, a), htmlOf(t, a)} {
+			for _, want := range tt.want {
+				if !strings.Contains(got, want) {
+					t.Errorf("%s: no %q in\n%.600s", tt.name, want, got)
+				}
+			}
+		}
+	}
+}
+
+func TestReadSummaries(t *testing.T) {
+	file := func(content string) string {
+		path := filepath.Join(t.TempDir(), "summary.json")
+		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return path
+	}
+	first := file("\uFEFF" + `{"version":1,"sources":["a"],"objects":2,"complete":true}`)
+	sum, err := ReadSummaries([]string{first, file(`{"sources":["b"],"objects":3,"complete":false}`)})
+	if err != nil || sum.Objects != 5 || sum.Complete || len(sum.Sources) != 2 {
+		t.Errorf("got %+v, %v", sum, err)
+	}
+	for content, want := range map[string]string{
+		`{"version":2,"objects":"x"}`:                          "format version 2",
+		`{"uri":"a","severity":"low"}`:                         "not a whole summary",
+		`{"objects":2,"compl`:                                  "not a whole summary",
+		`{"objects":2,"complete":true,"sample":{"percent":5}}`: "different --sample",
+	} {
+		if _, err := ReadSummaries([]string{first, file(content)}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", content, err, want)
+		}
+	}
+}
+
+func TestCommandsAreSafeToPaste(t *testing.T) {
+	r := scanner.Result{URI: "-rf $(x).zip", Member: []string{"-a", "it's\n"}, VersionID: "v 1", Endpoint: "http://127.0.0.1:9000"}
+	want := `bulksniff explain './-rf $(x).zip' --member=-a --member $'it\047s\012' --version-id 'v 1' --endpoint-url http://127.0.0.1:9000`
+	if got := explainCommand(&r); got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+	if got, want := planCommand("-my results.csv"), `bulksniff plan './-my results.csv' -o plan.jsonl`; got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestTimelinePicksItsUnit(t *testing.T) {
+	for last, want := range map[int]string{3: "day 3", 200: "month 7", 4000: "year 11"} {
+		a := auditOf(t, generic("a", day(1)), generic("b", day(last)), generic("c", time.Unix(0, 0)))
+		c := a.timeChart()
+		if got := fmt.Sprint(c.Unit, " ", len(c.Columns)); got != want || c.Undated != 1 || c.Columns[0].Count != 1 || c.Columns[len(c.Columns)-1].Count != 1 {
+			t.Errorf("got %s in %+v, want %s", got, c, want)
+		}
+	}
+}
+
+// Each row has its own folder, type and day, and a name that grows sixfold when escaped.
+func TestPageStaysSmall(t *testing.T) {
+	a := auditOf(t)
+	for i := range *manyRows {
+		uri := fmt.Sprintf("s3://b/%d/%s", i, strings.Repeat("<", 200))
+		r := generic(uri, day(i%30000))
+		if i%2 == 0 {
+			r = dangerous(uri)
+			r.Severity, r.Findings = verdict.Medium, r.Findings[:1]
+		}
+		r.Declared = fmt.Sprint("type/", i)
+		write(t, a, r)
+	}
+	write(t, a, dangerous("s3://b/the-worst"), denied("s3://b/the-unread"))
+
+	runtime.GC()
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	page := htmlOf(t, a)
+	t.Logf("%d rows: %d MB held, a page of %d bytes", a.Rows(), memory.HeapAlloc>>20, len(page))
+	if len(page) >= 10_000_000 || memory.HeapAlloc > 100<<20 {
+		t.Error("too large")
+	}
+	for _, want := range []string{
+		"<code>s3://b/the-worst</code>", `"name":"s3://b/the-worst"`, `"name":"s3://b/the-unread"`,
+		`id="left-out"`, "Left out of this section", "in smaller or milder groups",
+	} {
+		if !strings.Contains(page, want) {
+			t.Errorf("the page lacks %s", want)
+		}
+	}
+	var grouped int64
+	for _, g := range a.causes.groups(classDangerous, classFinding, classError) {
+		grouped += g.counts.total()
+	}
+	if grouped != a.Rows() {
+		t.Errorf("the groups hold %d of %d rows", grouped, a.Rows())
+	}
+}

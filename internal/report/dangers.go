@@ -1,0 +1,64 @@
+package report
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/bulksniff/bulksniff/scanner"
+)
+
+const (
+	// Each severity has its own allowance, so that a flood of mild kinds cannot push out a severe one.
+	maxDangersPerSeverity = 50
+	maxDangerExamples     = 50
+)
+
+// A danger is the objects that run script for one reason, in the same engines, with the same remedy.
+type danger struct {
+	dangerKey
+	where    place
+	examples []*entry
+}
+
+type dangerKey struct {
+	cause
+	advice
+}
+
+type dangers struct {
+	byKey map[dangerKey]*danger
+	kinds spread
+}
+
+func (ds *dangers) add(r *scanner.Result, at place) {
+	key := dangerKey{causeOf(r), adviceFor(r)}
+	d := ds.byKey[key]
+	if d == nil {
+		if ds.kinds[r.Severity] == maxDangersPerSeverity {
+			return
+		}
+		if ds.byKey == nil {
+			ds.byKey = map[dangerKey]*danger{}
+		}
+		key.kind = strings.Clone(key.kind)
+		d = &danger{dangerKey: key}
+		ds.byKey[key] = d
+		ds.kinds[r.Severity]++
+	}
+	d.where.add(at)
+	if len(d.examples) < maxDangerExamples {
+		d.examples = append(d.examples, entryOf(r))
+	}
+}
+
+func (ds *dangers) worstFirst() []*danger {
+	for _, d := range ds.byKey {
+		slices.SortStableFunc(d.examples, func(a, b *entry) int { return strings.Compare(a.Name, b.Name) })
+	}
+	return slices.SortedFunc(maps.Values(ds.byKey), func(a, b *danger) int {
+		return cmp.Or(cmp.Compare(b.severity, a.severity), cmp.Compare(b.where.counts.total(), a.where.counts.total()),
+			strings.Compare(a.examples[0].Name, b.examples[0].Name), strings.Compare(a.Reason, b.Reason))
+	})
+}

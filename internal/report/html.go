@@ -1,0 +1,156 @@
+package report
+
+import (
+	"bytes"
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"html/template"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/bulksniff/bulksniff/internal/text"
+)
+
+var (
+	//go:embed page/page.html
+	pageTemplate string
+	//go:embed page/page.css
+	pageStyle string
+	//go:embed page/page.js
+	pageScript string
+)
+
+const (
+	maxPageSize = 9_500_000
+	maxGroups   = 400
+	// openLines of a list show at first, and the others when it is unfolded.
+	openLines = 15
+)
+
+var errPageTooLarge = errors.New("the page would be over 10 MB")
+
+// WriteHTML writes one page that needs nothing else, and is under 10 MB.
+func (a *Audit) WriteHTML(w io.Writer) error {
+	t, err := template.New("page").Funcs(template.FuncMap{"number": text.Number, "count": text.Count}).Parse(pageTemplate)
+	if err != nil {
+		return err
+	}
+	// How large escaped names get is known only by writing them.
+	for share := 1.0; share > 1e-4; share *= 0.7 {
+		var out cappedBuffer
+		p, err := a.page(share)
+		if err == nil {
+			err = t.Execute(&out, p)
+		}
+		if err == nil {
+			_, err = out.page.WriteTo(w)
+		}
+		if !errors.Is(err, errPageTooLarge) {
+			return err
+		}
+	}
+	return errPageTooLarge
+}
+
+type cappedBuffer struct{ page bytes.Buffer }
+
+func (b *cappedBuffer) Write(p []byte) (int, error) {
+	if b.page.Len()+len(p) > maxPageSize {
+		return 0, errPageTooLarge
+	}
+	return b.page.Write(p)
+}
+
+// A page is what the template shows.
+type page struct {
+	overview
+	Version string
+	Policy  string
+	Style   template.CSS
+	Script  template.JS
+
+	Dangers []dangerCard
+	// DangersLeft counts the dangerous objects that no card counts.
+	DangersLeft    int64
+	Causes, Unread groupTable
+
+	ByRule, ByPrefix []bar
+	ByTime           timeChart
+
+	// Rows is JSON. Listed counts its rows, and Listable those that it would have without a limit.
+	Rows             template.JS
+	Listed, Listable int64
+
+	Fixable      int64
+	PlanCommands []string
+	Rules        []ruleNote
+}
+
+// page fills the given share of each list's allowance.
+func (a *Audit) page(share float64) (*page, error) {
+	allow := func(n int) int { return max(1, int(float64(n)*share)) }
+	// A checkout may have changed the line ends, and a browser hashes what it has parsed.
+	style, script := strings.ReplaceAll(pageStyle, "\r", ""), strings.ReplaceAll(pageScript, "\r", "")
+	p := &page{
+		overview: a.overview(), Version: a.Version, Style: template.CSS(style), Script: template.JS(script),
+		Policy: "default-src 'none'; script-src " + hashSource(script) + "; style-src " + hashSource(style) +
+			"; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'; trusted-types 'none'",
+		Causes: tableOf(a.causes.groups(classFinding), allow(maxGroups)),
+		Unread: tableOf(a.causes.groups(classError, classSkipped), allow(maxGroups)),
+		ByRule: a.ruleChart(), ByPrefix: a.prefixChart(), ByTime: a.timeChart(),
+		DangersLeft: a.rows.Dangerous, Listable: a.listed.offered, Fixable: a.fixable,
+	}
+	for _, d := range a.dangers.worstFirst() {
+		p.Dangers = append(p.Dangers, cardOf(d, allow(maxDangerExamples)))
+		p.DangersLeft -= d.where.counts.total()
+	}
+	for _, file := range a.Files[:min(len(a.Files), openLines)] {
+		p.PlanCommands = append(p.PlanCommands, planCommand(file))
+	}
+	for _, rule := range slices.Sorted(maps.Keys(a.byRule)) {
+		help := helpFor(rule)
+		p.Rules = append(p.Rules, ruleNote{text.Line(string(rule)), help.When, help.Advice})
+	}
+	listed := a.listed.best(allow(maxListed))
+	rows, err := rowsJSON(listed)
+	p.Rows, p.Listed = template.JS(rows), int64(len(listed))
+	return p, err
+}
+
+func hashSource(content string) string {
+	sum := sha256.Sum256([]byte(content))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}
+
+// rowsJSON stores each distinct advice once. The encoder escapes <, so that no name can end the element that holds it.
+func rowsJSON(listed []ranked) (string, error) {
+	type row struct {
+		facts
+		Advice int `json:"advice"`
+	}
+	var rows, advices cappedBuffer
+	rowEncoder, adviceEncoder := json.NewEncoder(&rows), json.NewEncoder(&advices)
+	indexOf := map[advice]int{}
+	for _, r := range listed {
+		if _, ok := indexOf[r.advice]; !ok {
+			indexOf[r.advice] = len(indexOf)
+			if err := adviceEncoder.Encode(r.advice); err != nil {
+				return "", err
+			}
+		}
+		if err := rowEncoder.Encode(row{r.facts, indexOf[r.advice]}); err != nil {
+			return "", err
+		}
+	}
+	return `{"rows":` + rows.array() + `,"advice":` + advices.array() + "}", nil
+}
+
+// array joins lines of JSON.
+func (b *cappedBuffer) array() string {
+	return "[" + strings.ReplaceAll(strings.TrimSuffix(b.page.String(), "\n"), "\n", ",\n") + "]"
+}

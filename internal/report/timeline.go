@@ -1,0 +1,66 @@
+package report
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/bulksniff/bulksniff/scanner"
+)
+
+const (
+	secondsPerDay = 24 * 60 * 60
+	// Archives are stamped 1970 or 1980 when their maker hides the time. Such dates would flatten the chart.
+	firstYear, lastYear = 1990, 2099
+	maxPeriods          = 110
+)
+
+// A timeline counts findings by the day on which their objects were last modified.
+type timeline struct {
+	byDay   map[int64]*spread
+	undated int64
+}
+
+func (t *timeline) add(r *scanner.Result) {
+	if year := r.Modified.UTC().Year(); year < firstYear || year > lastYear {
+		t.undated++
+		return
+	}
+	if t.byDay == nil {
+		t.byDay = map[int64]*spread{}
+	}
+	day := r.Modified.Unix() / secondsPerDay
+	if t.byDay[day] == nil {
+		t.byDay[day] = new(spread)
+	}
+	t.byDay[day][r.Severity]++
+}
+
+type period struct {
+	name   string
+	counts spread
+}
+
+// periods returns a row of periods with no gaps, in the finest unit that fits a chart.
+func (t *timeline) periods() (unit string, periods []period) {
+	days := slices.Sorted(maps.Keys(t.byDay))
+	if len(days) == 0 {
+		return "", nil
+	}
+	for _, u := range []struct{ name, layout string }{{"day", time.DateOnly}, {"month", "2006-01"}, {"year", "2006"}} {
+		unit, periods = u.name, nil
+		for day := days[0]; day <= days[len(days)-1] && len(periods) <= maxPeriods; day++ {
+			name := time.Unix(day*secondsPerDay, 0).UTC().Format(u.layout)
+			if len(periods) == 0 || periods[len(periods)-1].name != name {
+				periods = append(periods, period{name: name})
+			}
+			if counts := t.byDay[day]; counts != nil {
+				periods[len(periods)-1].counts.add(*counts)
+			}
+		}
+		if len(periods) <= maxPeriods {
+			break
+		}
+	}
+	return unit, periods
+}
