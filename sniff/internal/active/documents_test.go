@@ -54,6 +54,7 @@ var documents = []struct {
 		<svg viewBox="0 0 1 1"><title>icon</title><path d="M0 0"/></svg>`, Cleared, ""},
 	{"text/html; charset=Shift_JIS", "<p>\x83\x5c", Cleared, ""},
 	{asHTML, "", Cleared, ""},
+	{asHTML, `<style><!-- p {} --></style><svg><style><![CDATA[g {}]]></style></svg>`, Cleared, ""},
 	{"application/xhtml+xml", `<!DOCTYPE html PUBLIC "-//W3C//DTD XHTML 1.0 Strict//EN" "a.dtd"><html ` + xhtmlNS + `>&nbsp;</html>`, Cleared, ""},
 	{asXML, `<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9" xmlns:xhtml="http://www.w3.org/1999/xhtml">
 		<url><loc>https://example.com/</loc><xhtml:link rel="alternate" hreflang="de" href="/de"/></url></urlset>`, Cleared, ""},
@@ -87,6 +88,7 @@ var documents = []struct {
 	{asHTML, `<p unheard-of>`, Uncleared, "(unheard-of)"},
 	{asHTML, `<script type="text/template">a</script>`, Uncleared, "may hold only data"},
 	{asHTML, `<textarea><script>a</script></textarea>`, Uncleared, "raw text (textarea)"},
+	{asHTML, `<svg><style><!--</style><a title="--><img src=x onerror=a>">`, Uncleared, "raw text (style)"},
 	{asHTML, `<!--[if IE]><script>a</script><![endif]-->`, Uncleared, "conditional comment"},
 	{asHTML, `<p style="width:expression(a)">`, Uncleared, "CSS"},
 	{asHTML, `<meta charset="utf-7">`, Uncleared, "(utf-7)"},
@@ -95,6 +97,7 @@ var documents = []struct {
 	{asHTML, "<rss></rss>", Uncleared, "different ways"},
 	{asSVG, svg(`<use href="other.svg#a"/>`), Uncleared, "another document"},
 	{asSVG, svg(`<set attributeName="xlink:href" to="#a"/>`), Uncleared, "an animation"},
+	{asSVG, svg(`<a xmlns:xlink=""/>`), Uncleared, "engines ignore"},
 	{asSVG, svg(`<g>`), Uncleared, "not well formed"},
 	{asSVG, svg(`<script xmlns="urn:a"/>`), Uncleared, "another namespace"},
 	{asSVG, `<!DOCTYPE svg [<!ATTLIST svg onload CDATA "a">]>` + svg(""), Uncleared, "a DTD"},

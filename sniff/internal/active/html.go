@@ -45,7 +45,7 @@ func (f *findings) scanHTML(in *input) error {
 			switch raw := tokens.Raw(); {
 			case bytes.HasPrefix(raw, []byte("<![CDATA[")):
 				f.doubt("a CDATA section in HTML")
-			case bytes.HasPrefix(raw, []byte("<!--[")) && holdsMarkup(raw[1:]):
+			case bytes.HasPrefix(raw, []byte("<!--[")) && holdsMarkup(raw):
 				f.doubt("a conditional comment")
 			}
 		case html.DoctypeToken:
@@ -63,17 +63,20 @@ func (in *input) checkMetaCharset(meta *element) {
 	}
 }
 
-// holdsMarkup reports whether text would start a tag or a comment if it were not raw text.
+// holdsMarkup reports whether text, if it were not raw, would start a tag, or a comment that outlasts it. Style sheets
+// are often wrapped in a comment or a CDATA section, and those are let through.
 func holdsMarkup(text []byte) bool {
-	for {
-		_, text, _ = bytes.Cut(text, []byte("<"))
-		if len(text) == 0 {
-			return false
-		}
-		if c := text[0]; isLetter(c) || c == '/' || c == '!' || c == '?' {
+	commentEnd, cdataEnd := bytes.LastIndex(text, []byte("-->")), bytes.LastIndex(text, []byte("]]>"))
+	for i := 0; i < len(text)-1; i++ {
+		switch next := text[i+1]; {
+		case text[i] != '<':
+		case bytes.HasPrefix(text[i:], []byte("<!--")) && commentEnd >= i+len("<!--"):
+		case bytes.HasPrefix(text[i:], []byte("<![CDATA[")) && cdataEnd > i:
+		case isLetter(next), next == '/', next == '!', next == '?':
 			return true
 		}
 	}
+	return false
 }
 
 func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }

@@ -22,7 +22,7 @@ var (
 	inertPragmas = set(`cache-control content-language content-script-type content-security-policy content-style-type
 		content-type expires pragma x-ua-compatible`)
 	inertRelations = set(`alternate apple-touch-icon apple-touch-icon-precomposed author bookmark canonical chapter
-		contents copyright dns-prefetch first help home icon index last license made manifest mask-icon me next
+		contents copyright dns-prefetch first help home icon index last license made manifest mask-icon me next parent
 		preconnect preload prev previous search section shortcut start stylesheet top up`)
 
 	inertElements   = set(htmlElements + svgElements + mathElements)

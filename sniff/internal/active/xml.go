@@ -87,7 +87,7 @@ func (s *xmlScan) start(tag xml.StartElement) {
 	for _, a := range tag.Attr {
 		switch space, name := a.Name.Space, ascii.Lower(a.Name.Local); {
 		case space == "xmlns", space == "" && name == "xmlns":
-			s.declare(a.Value)
+			s.declare(name, a.Value)
 		case space == "":
 			e.attributes = append(e.attributes, attribute{name, a.Value})
 		case name == "href", space == xmlNamespace && name == "base": // any prefix may be XLink's
@@ -104,8 +104,11 @@ func (s *xmlScan) start(tag xml.StartElement) {
 	}
 }
 
-func (s *xmlScan) declare(namespace string) {
+func (s *xmlScan) declare(prefix, namespace string) {
 	switch namespace = visible(namespace); {
+	case namespace == "" && prefix != "xmlns", (namespace == xmlNamespace) != (prefix == "xml"),
+		namespace == "http://www.w3.org/2000/xmlns/":
+		s.doubt("a namespace declaration that engines ignore") // which leaves an outer one in force
 	case isLive(namespace):
 		s.sawLive = true
 	case namespace == "http://www.w3.org/1999/XSL/Transform":

@@ -18,14 +18,12 @@ var chromium = model{
 
 // chromiumLabel takes the last value that has a slash before any space, semicolon or comment.
 func chromiumLabel(types, options []string) (string, sniffing) {
-	var mediaType string
-	for rest := combine(types); rest != ""; {
-		var value string
-		value, rest = cutUnquoted(rest, ',')
+	mediaType := lastType(combine(types), func(value string) string {
 		if t := before(value, " \t;("); value != "*/*" && strings.Contains(t, "/") {
-			mediaType = ascii.Lower(t)
+			return t
 		}
-	}
+		return ""
+	})
 	switch mediaType {
 	case "", "*/*", "unknown/unknown", "application/unknown":
 		return mediaType, sniffUnlessNosniff(options)
@@ -47,14 +45,14 @@ func chromiumDocuments(mediaType string) Kind {
 
 // chromiumDownloads takes any token but "inline" for an attachment, and what is no token for a parameter.
 func chromiumDownloads(dispositions []string) bool {
-	disposition := trim(before(dispositions[0], ";"))
+	disposition := trim(before(dispositions[0], ";,"))
 	return isToken(disposition) && !ascii.EqualFold(disposition, "inline")
 }
 
-// chromiumCodings undoes all of the list or, if one value is unknown, none of it.
+// chromiumCodings undoes all of the list or, if one value is unknown or empty, none of it.
 func chromiumCodings(encodings []string, _ *coding.Body) []coding.Coding {
 	list := coding.Parse(encodings...)
-	if slices.Contains(list, coding.Unknown) {
+	if slices.Contains(list, coding.Unknown) || len(list) <= strings.Count(combine(encodings), ",") {
 		return nil
 	}
 	return list

@@ -1,7 +1,6 @@
 package browser
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/bulksniff/bulksniff/sniff/internal/ascii"
@@ -18,24 +17,24 @@ var firefox = model{
 	guessesParts: true,
 }
 
-// firefoxLabel takes the last valid type, as Fetch does. If there is none, an older parser takes the last value that
-// has a slash before any space or semicolon.
+// firefoxLabel takes the last valid type, as Fetch does. If there is none, an older parser reads the last header alone,
+// and takes the last value that has a slash before any space or semicolon.
 func firefoxLabel(types, options []string) (string, sniffing) {
-	var valid, lenient string
-	for rest := combine(types); rest != ""; {
-		var value string
-		value, rest = cutUnquoted(rest, ',')
-		t := before(value, " \t;")
-		major, minor, hasSlash := strings.Cut(t, "/")
-		if !hasSlash || t == "*/*" {
-			continue
+	mediaType := lastType(combine(types), func(value string) string {
+		t := trim(before(value, ";"))
+		if major, minor, _ := strings.Cut(t, "/"); isToken(major) && isToken(minor) && t != "*/*" {
+			return t
 		}
-		lenient = t
-		if isToken(major) && isToken(minor) && t == trim(before(value, ";")) {
-			valid = t
-		}
+		return ""
+	})
+	if mediaType == "" {
+		mediaType = lastType(last(types), func(value string) string {
+			if t := before(value, " \t;"); strings.Contains(t, "/") && t != "*/*" {
+				return t
+			}
+			return ""
+		})
 	}
-	mediaType := ascii.Lower(cmp.Or(valid, lenient))
 	if mediaType == "" || mediaType == "application/x-unknown-content-type" {
 		return mediaType, sniffUnlessNosniff(options)
 	}
@@ -65,7 +64,7 @@ func firefoxDownloads(dispositions []string) bool {
 	return word != "" && !ascii.EqualFold(word, "inline") && !ascii.HasPrefixFold(word, "filename")
 }
 
-// firefoxCodings passes over the values that it does not know.
+// firefoxCodings splits values at white space too, and passes over those that it does not know.
 func firefoxCodings(encodings []string, _ *coding.Body) []coding.Coding {
-	return coding.Known(coding.Parse(encodings...))
+	return coding.Known(coding.Parse(strings.FieldsFunc(combine(encodings), isBlank)...))
 }

@@ -6,12 +6,14 @@ import (
 	"github.com/bulksniff/bulksniff/sniff/internal/ascii"
 )
 
-// trim removes HTTP's optional white space.
+// isBlank matches HTTP's optional white space.
+func isBlank(r rune) bool { return r == ' ' || r == '\t' }
+
 func trim(s string) string {
-	for s != "" && (s[0] == ' ' || s[0] == '\t') {
+	for s != "" && isBlank(rune(s[0])) {
 		s = s[1:]
 	}
-	for s != "" && (s[len(s)-1] == ' ' || s[len(s)-1] == '\t') {
+	for s != "" && isBlank(rune(s[len(s)-1])) {
 		s = s[:len(s)-1]
 	}
 	return s
@@ -40,8 +42,20 @@ func last(lines []string) string {
 	return lines[len(lines)-1]
 }
 
-// cutUnquoted cuts s at the first separator outside a quoted string, and trims the item before it.
-func cutUnquoted(s string, separator byte) (item, rest string) {
+// lastType returns, in lower case, the last type that typeOf finds among the values of a list.
+func lastType(list string, typeOf func(value string) string) (mediaType string) {
+	for list != "" {
+		var value string
+		value, list = cutValue(list)
+		if t := typeOf(value); t != "" {
+			mediaType = t
+		}
+	}
+	return ascii.Lower(mediaType)
+}
+
+// cutValue cuts s at the first comma outside a quoted string, and trims the value before it.
+func cutValue(s string) (value, rest string) {
 	quoted := false
 	for i := 0; i < len(s); i++ {
 		switch c := s[i]; {
@@ -49,7 +63,7 @@ func cutUnquoted(s string, separator byte) (item, rest string) {
 			quoted = !quoted
 		case c == '\\' && quoted:
 			i++
-		case c == separator && !quoted:
+		case c == ',' && !quoted:
 			return trim(s[:i]), s[i+1:]
 		}
 	}

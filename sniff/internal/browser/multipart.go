@@ -49,7 +49,8 @@ func (m *model) mayBeDocument(part []byte) bool {
 		if value == nil {
 			return true
 		}
-		if mediaType, sniffs := m.label([]string{string(value[1])}, nil); sniffs == always || m.documents(mediaType) != NoDocument {
+		mediaType, sniffs := m.label([]string{string(value[1])}, nil)
+		if sniffs == always && m.guessesParts || m.documents(mediaType) != NoDocument {
 			return true
 		}
 	}

@@ -23,8 +23,7 @@ func sandboxed(headers []string) bool {
 
 func policySandboxes(policy string) bool {
 	for directive := range strings.SplitSeq(policy, ";") {
-		directive = trim(directive)
-		if !ascii.HasPrefixFold(directive, "sandbox") {
+		if !ascii.HasPrefixFold(strings.TrimSpace(directive), "sandbox") {
 			continue
 		}
 		// Engines drop a directive with such a byte, or split it in ways of their own.

@@ -21,7 +21,7 @@ var webKitGTK = model{
 // webKitLabel reads the last header alone, and knows nothing of lists: libsoup drops a type that has a space or other
 // than one slash, and WebKit cuts what is left at a comma or tab.
 func webKitLabel(types, options []string) (string, sniffing) {
-	label, _ := cutUnquoted(strings.TrimLeft(last(types), "; \t"), ';')
+	label := trim(before(last(types), ";"))
 	if strings.Count(label, "/") != 1 || strings.Contains(label, " ") {
 		label = ""
 	}
@@ -94,13 +94,15 @@ func webKitDocuments(mediaType string) Kind {
 
 // webKitDownloads knows only the exact word "attachment".
 func webKitDownloads(dispositions []string) bool {
-	return ascii.EqualFold(trim(before(combine(dispositions), ";")), "attachment")
+	return ascii.EqualFold(strings.Trim(before(combine(dispositions), ";"), " \t\v\f"), "attachment")
 }
 
-// webKitCodings undoes nothing if one value is unknown, as zstd is. It passes over a coding that the bytes are not in.
+// webKitCodings undoes nothing if one value is unknown, as zstd and names in upper case are. It passes over gzip and
+// deflate if the bytes are in neither.
 func webKitCodings(encodings []string, body *coding.Body) []coding.Coding {
 	list := coding.Parse(encodings...)
-	if slices.Contains(list, coding.Unknown) || slices.Contains(list, coding.Zstd) {
+	names := combine(encodings)
+	if slices.Contains(list, coding.Unknown) || slices.Contains(list, coding.Zstd) || names != ascii.Lower(names) {
 		return nil
 	}
 	if body == nil || len(list) > coding.MaxLayers {
@@ -108,7 +110,8 @@ func webKitCodings(encodings []string, body *coding.Body) []coding.Coding {
 	}
 	var undone []coding.Coding
 	for _, c := range slices.Backward(list) {
-		if with := append([]coding.Coding{c}, undone...); body.Decode(with).Status != coding.NotEncoded {
+		with := append([]coding.Coding{c}, undone...)
+		if c == coding.Brotli || body.Decode(with).Status != coding.NotEncoded {
 			undone = with
 		}
 	}
