@@ -47,6 +47,9 @@ func ParseRefusal(status int, header http.Header, body []byte) *StoreError {
 
 // Refusal returns the store's answer behind an error, whether of the SDK or not, or nil if none came.
 func Refusal(err error) *StoreError {
+	if err == nil {
+		return nil
+	}
 	if refusal, ok := errors.AsType[*StoreError](err); ok {
 		return refusal
 	}

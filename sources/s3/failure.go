@@ -1,0 +1,103 @@
+package s3
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"path"
+	"strings"
+
+	"github.com/bulksniff/bulksniff/internal/awsconf"
+	"github.com/bulksniff/bulksniff/internal/s3wire"
+	"github.com/bulksniff/bulksniff/sources"
+)
+
+// failure turns the error of a request into that of a read.
+func (o *object) failure(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if coded, ok := errors.AsType[*sources.Error](err); ok {
+		return coded
+	}
+	permission := "s3:GetObject"
+	if o.version != "" {
+		permission = "s3:GetObjectVersion"
+	}
+	failed := &sources.Error{Code: codeOf(err), Err: o.scope.client.session.Explain(err, permission)}
+	_, noCredentials := errors.AsType[*awsconf.CredentialsError](err)
+	switch refusal := awsconf.Refusal(err); {
+	case noCredentials || refusal != nil && refusal.BadCredentials():
+		failed.Fatal = true
+		return failed
+	case refusal == nil:
+	case refusal.Code == "NoSuchBucket":
+		failed.Fatal = o.scope.kind == ownListing
+		return failed
+	case refusal.Status == http.StatusPreconditionFailed:
+		return errChanged
+	case refusal.Status == http.StatusNotFound:
+		return o.absence(ctx, failed)
+	case failed.Code == sources.CodeEncrypted:
+		failed.Err = errors.New("encrypted with a customer's key (SSE-C), without which not even its headers can be read")
+		return failed
+	}
+	return o.scope.judge(ctx, failed)
+}
+
+// absence says what it means that an object was not found.
+func (o *object) absence(ctx context.Context, notFound error) error {
+	switch {
+	case o.pinned.Load() != nil:
+		return errChanged
+	case o.stat.Size < 0 && o.scope.kind != ownListing:
+		return notFound
+	case o.scope.kind == ownListing && easilyMangled(o.key):
+		page, err := o.scope.bucket.List(ctx, s3wire.Query{Prefix: o.key, MaxKeys: 1})
+		if strings.ContainsRune(o.key, '\uFFFD') || err != nil || len(page.Entries) > 0 && page.Entries[0].Key == o.key {
+			return &sources.Error{Code: sources.CodeNotFound, Err: errors.New(
+				"listed, but not found under that key: the store, or a proxy before it, alters unusual keys")}
+		}
+	}
+	return fmt.Errorf("%s: %w", o.uri, sources.ErrVanished)
+}
+
+// easilyMangled reports whether a 404 for key may mean that the request reached the store under another one.
+func easilyMangled(key string) bool {
+	return path.Clean("/"+key) != "/"+key ||
+		strings.ContainsFunc(key, func(c rune) bool { return c <= ' ' || c > '~' || strings.ContainsRune(`\+%?#;`, c) })
+}
+
+func codeOf(err error) sources.Code {
+	refusal := awsconf.Refusal(err)
+	_, noCredentials := errors.AsType[*awsconf.CredentialsError](err)
+	switch {
+	case noCredentials:
+		return sources.CodeAccessDenied
+	case errors.Is(err, context.DeadlineExceeded):
+		return sources.CodeTimeout
+	case s3wire.Transient(err):
+		return sources.CodeUnavailable
+	case refusal == nil:
+		return sources.CodeReadFailed
+	case needsCustomerKey(refusal):
+		return sources.CodeEncrypted
+	case refusal.Status == http.StatusForbidden || refusal.Status == http.StatusUnauthorized || refusal.BadCredentials():
+		return sources.CodeAccessDenied
+	case refusal.Status == http.StatusNotFound:
+		return sources.CodeNotFound
+	}
+	return sources.CodeReadFailed
+}
+
+// needsCustomerKey has to go by the message, since stores share no code for this.
+func needsCustomerKey(refusal *awsconf.StoreError) bool {
+	return refusal.Status == http.StatusBadRequest && !strings.HasPrefix(refusal.Code, "KMS") &&
+		strings.Contains(strings.ToLower(refusal.Message), "encrypt")
+}
+
+func hasStatus(err error, status int) bool {
+	refusal := awsconf.Refusal(err)
+	return refusal != nil && refusal.Status == status
+}

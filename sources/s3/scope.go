@@ -1,0 +1,119 @@
+package s3
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/bulksniff/bulksniff/internal/s3wire"
+	"github.com/bulksniff/bulksniff/sources"
+)
+
+// A scope is a set of objects that fail together when the store goes down or the credentials lose their rights.
+//
+// A failure of one object must be a row, and a failure of all must not: a resumed scan would never try those objects
+// again. The error alone does not say which it is, so a scope finds out whether anything else can still be read.
+type scope struct {
+	client *Client
+	bucket *s3wire.Bucket
+	prefix string
+	kind   scopeKind
+
+	readable atomic.Pointer[object] // the last that was read
+	streak   atomic.Int64           // failures since then
+
+	checking sync.Mutex
+	verdict  atomic.Pointer[verdict]
+}
+
+type scopeKind int
+
+const (
+	ownListing  scopeKind = iota // the objects of a Source
+	givenList                    // those that a list names in one bucket, which perhaps cannot be listed
+	namedObject                  // a single one
+)
+
+// A verdict is the outcome of a check. It stands for a while, so that many failures share one check.
+type verdict struct {
+	fatal   error // nil if the failures are those of single objects
+	expires time.Time
+}
+
+// longStreak is how many objects of a list may fail, with none read before, until the whole list is suspected.
+const longStreak = 1000
+
+func (c *Client) newScope(bucket, prefix string, kind scopeKind) *scope {
+	return &scope{client: c, bucket: c.wire.Bucket(bucket), prefix: prefix, kind: kind}
+}
+
+func (s *scope) noteReadable(o *object) {
+	s.readable.Store(o)
+	s.streak.Store(0)
+}
+
+func (s *scope) standingVerdict() *verdict {
+	if v := s.verdict.Load(); v != nil && time.Now().Before(v.expires) {
+		return v
+	}
+	return nil
+}
+
+// fatal returns the reason why no read is worth trying, if there is one.
+func (s *scope) fatal() error {
+	if v := s.standingVerdict(); v != nil {
+		return v.fatal
+	}
+	return nil
+}
+
+// judge returns failed if it concerns its object alone, and otherwise a fatal error.
+func (s *scope) judge(ctx context.Context, failed *sources.Error) error {
+	down := failed.Code == sources.CodeUnavailable || failed.Code == sources.CodeTimeout
+	s.streak.Add(1)
+	if s.kind == namedObject {
+		return failed
+	}
+	s.checking.Lock()
+	defer s.checking.Unlock()
+	v := s.standingVerdict()
+	if v == nil {
+		healthy, sure := s.check(ctx, down)
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if !sure {
+			return failed
+		}
+		v = &verdict{expires: time.Now().Add(time.Second)}
+		if !healthy {
+			err := fmt.Errorf("nothing in s3://%s/%s can be read: %w", s.bucket.Name, s.prefix, failed.Err)
+			v = &verdict{&sources.Error{Code: failed.Code, Err: err, Fatal: true}, time.Now().Add(time.Minute)}
+		}
+		s.verdict.Store(v)
+	}
+	if v.fatal != nil {
+		return v.fatal
+	}
+	return failed
+}
+
+// check reports whether the scope as a whole works, and whether there is enough to go on.
+func (s *scope) check(ctx context.Context, down bool) (healthy, sure bool) {
+	known := s.readable.Load()
+	if known != nil && s.canRead(ctx, known.key, known.version) {
+		return true, true
+	}
+	if down {
+		if err := s.bucket.Ping(ctx, s.prefix, s.client.config.Versions); err != nil && s3wire.Transient(err) {
+			return false, true
+		}
+	}
+	if s.kind == givenList && known == nil && s.streak.Load() < longStreak {
+		return false, false
+	}
+	found, few := s.searchReadable(ctx)
+	return found || few && known == nil, true
+}
