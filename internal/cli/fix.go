@@ -1,5 +1,139 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
 
-func (a *app) fixCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"github.com/bulksniff/bulksniff/internal/atomicfile"
+	"github.com/bulksniff/bulksniff/internal/awsconf"
+	"github.com/bulksniff/bulksniff/internal/fix"
+	"github.com/bulksniff/bulksniff/internal/fix/object"
+)
+
+func (a *app) fixCommands() []*cobra.Command {
+	return []*cobra.Command{a.planCommand(), a.applyCommand(), a.undoCommand()}
+}
+
+const maxFixWorkers = 1024
+
+// A fixRun is what apply and undo have in common: their flags, and the words that tell them apart.
+type fixRun struct {
+	verb, past string // "change" and "changed"
+	caution    string
+	inputs     []string // files that --changed must not replace
+
+	s3             s3Flags
+	setup          fix.Setup
+	options        fix.Options
+	multipartAbove partThreshold
+	yes, quiet     bool
+	changed        string
+}
+
+func (r *fixRun) register(flags *pflag.FlagSet) {
+	r.multipartAbove = object.MaxSingleCopy
+	flags.SortFlags = false
+	flags.BoolVar(&r.setup.DryRun, "dry-run", false, "read and check each object, and change nothing")
+	flags.BoolVarP(&r.yes, "yes", "y", false, "do not ask first")
+	flags.Int64Var(&r.options.Limit, "limit", 0, "stop once `N` objects are "+r.past+", for a canary")
+	flags.IntVar(&r.options.Workers, "workers", 32, "work on `N` objects at once")
+	flags.Float64Var(&r.options.Rate, "rate", 0, "send at most `N` requests a second; an object takes about 8")
+	flags.StringVar(&r.changed, "changed", "", "list the "+r.past+" keys in `FILE`, as URL paths for a CDN purge")
+	flags.BoolVar(&r.options.AllowMultipart, "allow-multipart", false, "consent to multipart copies on a custom endpoint, where one may overwrite a newer upload")
+	flags.Var(&r.multipartAbove, "multipart-threshold", "copy objects above this `size` in parts")
+	flags.BoolVarP(&r.quiet, "quiet", "q", false, "print only what goes wrong")
+	r.s3.register(flags)
+}
+
+func (r *fixRun) check(flags *pflag.FlagSet, stdin io.Reader) error {
+	switch o := r.options; {
+	case o.Workers < 1 || o.Workers > maxFixWorkers:
+		return fmt.Errorf("--workers must be from 1 to %d", maxFixWorkers)
+	case !(o.Rate >= 0) || math.IsInf(o.Rate, 0):
+		return errors.New("--rate must be a positive number, or 0 for no limit")
+	case flags.Changed("limit") && o.Limit < 1:
+		return errors.New("--limit must be 1 or more; to change nothing, use --dry-run")
+	case r.setup.DryRun && r.changed != "":
+		return errors.New("a dry run changes no key for --changed to list")
+	case !r.setup.DryRun && !r.yes && !isKeyboard(stdin):
+		return errors.New("there is no terminal to ask on: pass --yes to go ahead, or --dry-run to see what would be done")
+	}
+	return refuseToReplace("--changed", r.changed, r.inputs...)
+}
+
+// refuseToReplace keeps an output from taking the place of a file that the command depends on.
+func refuseToReplace(flag, output string, inputs ...string) error {
+	out, outErr := os.Stat(output)
+	for _, input := range inputs {
+		in, inErr := os.Stat(input)
+		if output != "" && output != "-" && output == input || outErr == nil && inErr == nil && in.Mode().IsRegular() && os.SameFile(in, out) {
+			return fmt.Errorf("%s would replace %s: give it another name", flag, input)
+		}
+	}
+	return nil
+}
+
+func isKeyboard(r io.Reader) bool {
+	f, ok := r.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd()))
+}
+
+func (a *app) runFix(cmd *cobra.Command, r *fixRun, prepare func(context.Context, fix.Setup) (*fix.Work, error)) error {
+	ctx := cmd.Context()
+	if err := r.check(cmd.Flags(), a.stdin); err != nil {
+		return usageError(cmd, err)
+	}
+	session, err := awsconf.Load(ctx, r.s3.settings())
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	r.setup.Session = session
+	work, err := prepare(ctx, r.setup)
+	if err != nil {
+		return err
+	}
+	defer work.Close()
+
+	var changed *atomicfile.File
+	if r.changed != "" {
+		// The journal exists by now, under whatever name it was given.
+		if err := refuseToReplace("--changed", r.changed, r.inputs...); err != nil {
+			return err
+		}
+		if changed, err = atomicfile.Create(r.changed); err != nil {
+			return err
+		}
+		defer changed.Close()
+	}
+	if err := a.confirmFix(ctx, r, work); err != nil {
+		return err
+	}
+	tally, stopped := a.watchFix(ctx, r, work)
+	if changed != nil {
+		if err = work.WriteChanged(context.WithoutCancel(ctx), changed); err == nil {
+			err = changed.Commit()
+		}
+		if err != nil {
+			stopped = errors.Join(stopped, fmt.Errorf("cannot list the changed keys, and the same command will try again: %w", err))
+		}
+	}
+	if _, unusable := errors.AsType[*fix.AccessError](stopped); unusable && tally.Seen == 0 {
+		return stopped
+	}
+	if !r.quiet || tally.Trouble() > 0 || stopped != nil {
+		r.summarize(a.stderr, work, &tally)
+	}
+	if tally.Trouble() > 0 || stopped != nil {
+		return &exitError{exitIncomplete, stopped}
+	}
+	return nil
+}

@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bulksniff/bulksniff/internal/fix"
+	"github.com/bulksniff/bulksniff/internal/fix/object"
+	"github.com/bulksniff/bulksniff/internal/text"
+)
+
+func (a *app) applyCommand() *cobra.Command {
+	r := &fixRun{verb: "change", past: "changed", caution: "Each is copied onto itself: events fire, and its modification time is lost for good."}
+	cmd := &cobra.Command{
+		Use:   "apply PLAN --journal FILE",
+		Short: "Carry out a plan, keeping all else about each object",
+		Long: `apply changes the headers that a plan names. For each object it checks that nothing has changed since the scan,
+writes the old state to the journal, copies the object onto itself with all its other attributes, and reads it back.
+
+After a crash or a stop, the same command carries on. 'bulksniff undo' takes the journal back.
+
+Exit codes: 0 all done (or --limit reached), 2 nothing could be done, 3 conflicts, refusals, failures or a stop.`,
+		Example: `  bulksniff apply plan.jsonl --dry-run
+  bulksniff apply plan.jsonl --journal journal.jsonl --limit 10
+  bulksniff apply plan.jsonl --journal journal.jsonl --yes --changed purge.txt`,
+		Args: oneFile("PLAN, as 'bulksniff plan' wrote it"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if r.setup.Journal == "" && !r.setup.DryRun {
+				return usageError(cmd, errors.New("name a file for the old values with --journal FILE"))
+			}
+			r.inputs = []string{args[0], r.setup.Journal}
+			return a.runFix(cmd, r, func(ctx context.Context, setup fix.Setup) (*fix.Work, error) {
+				if args[0] == "-" {
+					return fix.PrepareApply(ctx, setup, "the plan", a.stdin)
+				}
+				file, err := os.Open(args[0])
+				if err != nil {
+					return nil, err
+				}
+				defer file.Close()
+				return fix.PrepareApply(ctx, setup, args[0], file)
+			})
+		},
+	}
+	cmd.Flags().StringVar(&r.setup.Journal, "journal", "", "keep the old values, and the run's progress, in `FILE`")
+	cmd.Flags().BoolVar(&r.options.AllowScript, "allow-script", false, "let the plan make untrusted objects run script in a browser")
+	r.register(cmd.Flags())
+	return cmd
+}
+
+func oneFile(what string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return usageError(cmd, errors.New("name one "+what))
+		}
+		return nil
+	}
+}
+
+// A partThreshold is a size that S3 can copy in one request, or less.
+type partThreshold int64
+
+// Set takes KB, MB and GB for binary units too, as the AWS CLI does.
+func (t *partThreshold) Set(value string) error {
+	number := strings.TrimRight(strings.ToUpper(value), "KMGIB ")
+	unit := strings.TrimSuffix(strings.TrimSuffix(strings.TrimSpace(strings.ToUpper(value)[len(number):]), "B"), "I")
+	scale := map[string]float64{"": 1, "K": 1 << 10, "M": 1 << 20, "G": 1 << 30}[unit]
+	n, err := strconv.ParseFloat(number, 64)
+	if err != nil || !(n*scale >= 1 && n*scale <= object.MaxSingleCopy) {
+		return errors.New("write a size such as 100MiB, up to 5GiB")
+	}
+	*t = partThreshold(n * scale)
+	return nil
+}
+
+func (t *partThreshold) String() string { return text.Bytes(int64(*t)) }
+func (*partThreshold) Type() string     { return "size" }

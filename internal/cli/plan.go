@@ -1,0 +1,175 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bulksniff/bulksniff/internal/atomicfile"
+	"github.com/bulksniff/bulksniff/internal/fix/journal"
+	"github.com/bulksniff/bulksniff/internal/fix/plan"
+	"github.com/bulksniff/bulksniff/internal/price"
+	"github.com/bulksniff/bulksniff/internal/text"
+	"github.com/bulksniff/bulksniff/sink"
+	"github.com/bulksniff/bulksniff/sniff/verdict"
+)
+
+type planFlags struct {
+	output, prices          string
+	rules, include, exclude []string
+	review, quiet           bool
+}
+
+func (a *app) planCommand() *cobra.Command {
+	var f planFlags
+	cmd := &cobra.Command{
+		Use:   "plan RESULTS... -o PLAN",
+		Short: "Turn a scan's results into a plan of fixes to review",
+		Long: `plan reads a scan's rows (JSONL or CSV, or - for stdin) and writes the fixes that they propose, one object a line,
+for you to read and edit. It sends no request. 'bulksniff apply' carries the plan out.`,
+		Example: `  bulksniff plan results.jsonl -o plan.jsonl
+  bulksniff plan results.csv -o plan.jsonl --review --rule wrong-type --include 'img/**'`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			filter, err := f.filter(args)
+			if err != nil {
+				return usageError(cmd, err)
+			}
+			return a.writePlan(cmd.Context(), &f, filter, args)
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVarP(&f.output, "output", "o", "", "write the plan to `FILE` (default: stdout)")
+	flags.BoolVar(&f.review, "review", false, "also take the fixes whose confidence is review")
+	flags.StringSliceVar(&f.rules, "rule", nil, "take only the rows with a finding of `RULE` (repeatable)")
+	flags.StringArrayVar(&f.include, "include", nil, "take only the keys that match `GLOB` (repeatable)")
+	flags.StringArrayVar(&f.exclude, "exclude", nil, "leave out the keys that match `GLOB` (repeatable)")
+	flags.StringVar(&f.prices, "prices", "", "take prices from `FILE` in place of the built-in ones")
+	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print no summary")
+	return cmd
+}
+
+func (f *planFlags) filter(results []string) (filter plan.Filter, err error) {
+	if len(results) == 0 {
+		return filter, errors.New("name the RESULTS that 'bulksniff scan -o' wrote")
+	}
+	if err := refuseToReplace("-o", f.output, results...); err != nil {
+		return filter, err
+	}
+	if journal.Exists(f.output) {
+		return filter, fmt.Errorf("-o would replace the journal %s, which undo needs: give it another name", f.output)
+	}
+	for _, name := range f.rules {
+		rule := verdict.Rule(strings.TrimSpace(name))
+		if !slices.ContainsFunc(verdict.Rules(), func(info verdict.RuleInfo) bool { return info.Rule == rule }) {
+			return filter, fmt.Errorf("there is no rule %q: 'bulksniff rules' lists them", name)
+		}
+		filter.Rules = append(filter.Rules, rule)
+	}
+	filter.Review = f.review
+	filter.Keys, err = plan.NewKeys(f.include, f.exclude)
+	return filter, err
+}
+
+func (a *app) writePlan(ctx context.Context, f *planFlags, filter plan.Filter, results []string) error {
+	prices, err := price.Load(f.prices)
+	if err != nil {
+		return err
+	}
+	out, commit := a.stdout, func() error { return nil }
+	if f.output != "" && f.output != "-" {
+		file, err := atomicfile.Create(f.output)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		out, commit = file, file.Commit
+	}
+	builder := plan.NewBuilder(filter)
+	defer builder.Close()
+	for _, path := range results {
+		if err := a.addToPlan(ctx, builder, path); err != nil {
+			return err
+		}
+	}
+	summary, err := builder.Write(ctx, out)
+	if err == nil {
+		err = commit()
+	}
+	if err == nil && !f.quiet {
+		printPlan(a.stderr, summary, prices, f.output)
+	}
+	return err
+}
+
+func (a *app) addToPlan(ctx context.Context, builder *plan.Builder, path string) error {
+	in := a.stdin
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		in = file
+	}
+	rows := sink.NewReader(in)
+	for row, err := range rows.All() {
+		if err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+		if err := errors.Join(ctx.Err(), builder.Add(&row)); err != nil {
+			return fmt.Errorf("%s: line %d: %w", path, rows.Line(), err)
+		}
+	}
+	return nil
+}
+
+func printPlan(w io.Writer, s *plan.Summary, prices *price.Table, path string) {
+	if s.Objects == 0 {
+		fmt.Fprintln(w, "The plan is empty: there is nothing to change.")
+	} else {
+		fmt.Fprintf(w, "The plan changes %s (%s) at %s:\n", text.Count(s.Objects, "object"), text.Bytes(s.Bytes), text.Line(s.Endpoint))
+		printChanges(w, &s.Changes)
+	}
+	if len(s.LeftOut) > 0 {
+		fmt.Fprintln(w, "\nLeft out:")
+	}
+	for _, reason := range slices.Sorted(maps.Keys(s.LeftOut)) {
+		fmt.Fprintf(w, "  %s: %s\n", text.Count(s.LeftOut[reason], "row"), reason)
+	}
+	if s.Objects == 0 {
+		return
+	}
+
+	cost, minimumTerm := s.Cost(prices)
+	fmt.Fprintf(w, "\nEstimated cost: %s in requests and retrieval, at %s.\n", prices.Money(cost), text.Line(prices.String()))
+	fmt.Fprintf(w, `
+Side effects, since each object is copied onto itself:
+  ObjectCreated events fire, so upload pipelines and replication run again.
+  Last-Modified is reset, so lifecycle clocks restart. Undo cannot bring it back.
+  In a versioned bucket the old versions (%s) stay billed, and can still be fetched with the old type.
+  A custom KMS encryption context cannot be read, so it is not kept.
+`, text.Bytes(s.Bytes))
+	mention := func(n int64, what string) {
+		if n > 0 {
+			fmt.Fprintf(w, "  %s %s\n", text.Count(n, "object"), what)
+		}
+	}
+	mention(minimumTerm, "in a class with a minimum term: its unused days are billed, and it starts again.")
+	mention(s.Multipart, "above 5 GiB: copied in parts, which on a custom endpoint needs --allow-multipart.")
+	mention(s.Archived, "in an archive class: apply will refuse to copy from there.")
+	if path != "" && path != "-" {
+		endpoint := ""
+		if s.Endpoint != plan.AWS {
+			endpoint = " --endpoint-url " + text.Shell(s.Endpoint)
+		}
+		fmt.Fprintf(w, "\nRead the plan, then try it: bulksniff apply %s%s --dry-run\n", text.Shell(path), endpoint)
+	}
+}

@@ -1,0 +1,46 @@
+package fix
+
+import (
+	"bufio"
+	"context"
+	"io"
+
+	"github.com/bulksniff/bulksniff/internal/awsconf"
+	"github.com/bulksniff/bulksniff/internal/extsort"
+	"github.com/bulksniff/bulksniff/internal/fix/journal"
+)
+
+// WriteChanged lists the objects that this command has changed, in this run and in earlier ones with the same
+// journal. Each is a percent-encoded path, as CDNs take them, on a line of its own.
+func (w *Work) WriteChanged(ctx context.Context, out io.Writer) error {
+	paths := extsort.New(extsort.Options{})
+	defer paths.Close()
+	_, err := w.journal.Read(func(uri string, line []byte) error {
+		if wrote, err := journal.Wrote(line, w.action); !wrote || err != nil {
+			return err
+		}
+		_, key, err := awsconf.ParseURL(uri)
+		if err != nil {
+			return err
+		}
+		return paths.Add([]byte("/"+awsconf.EscapeKey(key)+"\n"), nil)
+	})
+	if err != nil {
+		return err
+	}
+	buffered := bufio.NewWriter(out)
+	var last string
+	for path, err := range paths.All(ctx) {
+		if err != nil {
+			return err
+		}
+		if string(path.Key) == last {
+			continue
+		}
+		last = string(path.Key)
+		if _, err := buffered.WriteString(last); err != nil {
+			return err
+		}
+	}
+	return buffered.Flush()
+}

@@ -1,0 +1,137 @@
+package fix
+
+import (
+	"context"
+	"errors"
+	"net"
+	"time"
+
+	"github.com/bulksniff/bulksniff/internal/awsconf"
+	"github.com/bulksniff/bulksniff/internal/fix/journal"
+	"github.com/bulksniff/bulksniff/internal/fix/object"
+)
+
+// A job takes one object through its steps.
+type job struct {
+	*run
+	*task
+	bucket *bucket
+	key    string
+
+	// unsure says that a write may have taken effect unseen, or may yet, so its intent must stay open.
+	unsure bool
+	result Result
+}
+
+var errUnverified = errors.New("stopped, since an object is not known to be intact after its copy: look at it before you go on")
+
+// do returns nil if the run stopped before anything was decided about the object.
+func (r *run) do(ctx context.Context, t *task) *Result {
+	j := &job{run: r, task: t, unsure: t.history.Open != nil, result: Result{URI: t.uri, Line: t.line, Outcome: Already}}
+	err := j.work(ctx)
+	if err == nil {
+		return &j.result
+	}
+	outcome, fatal := j.classify(ctx, err)
+	if fatal != nil {
+		r.stop(fatal)
+	}
+	j.result.Outcome, j.result.Reason = outcome, err.Error()
+	if outcome == Failed && !is[unverified](err) {
+		j.result.Reason = j.explain(err).Error()
+	}
+	if !j.unsure && !is[unverified](err) && (outcome != "" || j.history.Open != nil) {
+		if err := j.record(journal.Record{Event: journal.Left, Reason: j.reasonToRecord(outcome)}); err != nil {
+			r.stop(err)
+		}
+	}
+	if outcome == "" {
+		return nil
+	}
+	return &j.result
+}
+
+func (j *job) reasonToRecord(outcome Outcome) string {
+	if outcome == "" {
+		return "the run stopped first"
+	}
+	return string(outcome) + ": " + j.result.Reason
+}
+
+func (j *job) work(ctx context.Context) error {
+	name, key, err := awsconf.ParseURL(j.uri)
+	if err != nil {
+		return err
+	}
+	j.key = key
+	if j.bucket, err = j.run.bucket(ctx, name); err != nil {
+		return err
+	}
+	if j.action == journal.Undo {
+		return j.undo(ctx)
+	}
+	return j.apply(ctx)
+}
+
+// classify says what an error means for the object, if anything, and whether it ends the run.
+func (j *job) classify(ctx context.Context, err error) (outcome Outcome, fatal error) {
+	switch {
+	case is[unverified](err):
+		return Failed, errUnverified
+	case is[conflict](err), errors.Is(err, object.ErrChanged), errors.Is(err, object.ErrGone):
+		return Conflict, nil
+	case is[object.Refusal](err):
+		return Refused, nil
+	case is[*journal.WriteError](err):
+		return "", err
+	case ctx.Err() != nil && (errors.Is(err, context.Canceled) || errors.Is(err, context.Cause(ctx))):
+		return "", nil
+	case storeUnusable(err):
+		return "", &AccessError{j.explain(err)}
+	}
+	return Failed, nil
+}
+
+func storeUnusable(err error) bool {
+	if answer := awsconf.Refusal(err); answer != nil {
+		return answer.BadCredentials() || answer.Code == "RequestTimeTooSkewed"
+	}
+	failed, ok := errors.AsType[*net.OpError](err)
+	return ok && failed.Op == "dial" || is[*awsconf.CredentialsError](err)
+}
+
+func (j *job) explain(err error) error {
+	if permission := object.Permission(err); permission != "" {
+		return j.setup.Session.Explain(err, permission)
+	}
+	return err
+}
+
+// record adds to the object's history, and to the journal unless this is a dry run.
+func (j *job) record(r journal.Record) error {
+	r.Action, r.URI, r.Time = j.action, j.uri, time.Now().UTC().Truncate(time.Millisecond)
+	if open := j.history.Open; open != nil && r.Event != journal.Intent {
+		r.Action = open.Action // undo settles what apply began, and the other way round
+	}
+	j.history.Add(r)
+	if j.history.Open == nil {
+		j.unsure = false
+	}
+	if j.writer == nil {
+		return nil
+	}
+	return j.writer.Write(r)
+}
+
+// commit is record for what must be on disk before the next request.
+func (j *job) commit(r journal.Record) error {
+	if err := j.record(r); err != nil {
+		return err
+	}
+	return j.writer.Sync()
+}
+
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}

@@ -1,0 +1,193 @@
+package journal
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"github.com/gofrs/flock"
+
+	"github.com/bulksniff/bulksniff/internal/atomicfile"
+	"github.com/bulksniff/bulksniff/internal/fix/jsonl"
+)
+
+// Version is the version of the format that is written, and the newest that is read.
+const Version = 1
+
+const headerStart = `{"bulksniff_journal":`
+
+type header struct {
+	Version  int    `json:"bulksniff_journal"`
+	Endpoint string `json:"endpoint"`
+}
+
+// A Mode says how a journal is opened.
+type Mode int
+
+// The modes.
+const (
+	ReadOnly Mode = iota
+	Existing
+	Create
+)
+
+// A Journal is an open, locked journal file.
+type Journal struct {
+	path string
+	file *os.File
+	lock *flock.Flock
+}
+
+// Open locks a journal. It writes nothing, though [Create] may leave an empty file.
+func Open(path string, mode Mode) (*Journal, error) {
+	flag := [...]int{ReadOnly: os.O_RDONLY, Existing: os.O_RDWR, Create: os.O_RDWR | os.O_CREATE}[mode]
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file, and a journal must be one", path)
+	}
+	file, err := os.OpenFile(path, flag, 0o600)
+	if err != nil {
+		return nil, fmt.Errorf("cannot open the journal: %w", err)
+	}
+	// Locking the file itself covers all its names. Windows would then refuse our own reads.
+	lock := flock.New(path, flock.SetFlag(flag))
+	if runtime.GOOS == "windows" {
+		lock = flock.New(path + ".lock")
+	}
+	try := lock.TryLock
+	if mode == ReadOnly {
+		try = lock.TryRLock
+	}
+	if ok, err := try(); err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot lock the journal: %w", err), file.Close())
+	} else if !ok {
+		return nil, errors.Join(fmt.Errorf("another run is using the journal %s: wait for it to end", path), file.Close())
+	}
+	return &Journal{path: path, file: file, lock: lock}, nil
+}
+
+// Close releases the journal.
+func (j *Journal) Close() error { return errors.Join(j.file.Close(), j.lock.Close()) }
+
+// Contents describe a journal that has been read to its end.
+type Contents struct {
+	// Endpoint is empty if the journal is new.
+	Endpoint string
+
+	length  int64 // without a torn last line
+	unended bool  // the last line is whole but for its newline
+}
+
+// Read checks the whole journal and gives visit each record's URI and line, in order. The line, which is for
+// [Parse], is valid only during the call.
+func (j *Journal) Read(visit func(uri string, line []byte) error) (Contents, error) {
+	c, err := read(io.NewSectionReader(j.file, 0, 1<<62), visit)
+	if bad, ok := errors.AsType[formatError](err); ok {
+		err = fmt.Errorf("%s: %w", j.path, bad)
+	}
+	return c, err
+}
+
+type formatError string
+
+func (e formatError) Error() string { return string(e) }
+
+const errNotJournal = formatError("this is not a bulksniff journal: name the file that apply was given as --journal, or a new file for a new run")
+
+func read(r io.Reader, visit func(string, []byte) error) (Contents, error) {
+	var c Contents
+	lines := bufio.NewReaderSize(r, 2*jsonl.MaxLine)
+	for number := 1; ; number++ {
+		raw, err := lines.ReadSlice('\n')
+		last := err == io.EOF
+		if err != nil && !last && !errors.Is(err, bufio.ErrBufferFull) {
+			return c, err
+		}
+		line := bytes.TrimSpace(bytes.TrimPrefix(raw, []byte("\uFEFF")))
+		switch {
+		case number == 1 && last && tornHeader(line), number > 1 && last && !sealed(line):
+			return c, nil
+		case number == 1:
+			if c.Endpoint, err = parseHeader(line); err != nil {
+				return c, err
+			}
+		case len(line) > 0:
+			uri, err := uriOf(line)
+			if err != nil {
+				return c, formatError(fmt.Sprintf("line %d is damaged (%v): restore the file, or keep a copy and delete that line", number, err))
+			}
+			if err := visit(uri, line); err != nil {
+				return c, err
+			}
+		}
+		c.length += int64(len(raw))
+		if c.unended = last; last {
+			return c, nil
+		}
+	}
+}
+
+// tornHeader keeps a file that is not a journal from being taken for a torn one and overwritten.
+func tornHeader(line []byte) bool {
+	n := min(len(line), len(headerStart))
+	return string(line[:n]) == headerStart[:n] && !bytes.HasSuffix(line, []byte("}"))
+}
+
+func parseHeader(line []byte) (endpoint string, err error) {
+	if v := jsonl.Version(line, "bulksniff_journal"); v > Version {
+		return "", formatError(fmt.Sprintf("this journal has format %d, and this bulksniff reads up to %d: upgrade it", v, Version))
+	}
+	var h header
+	if jsonl.Unmarshal(line, &h) != nil || h.Version < 1 || h.Endpoint == "" {
+		return "", errNotJournal
+	}
+	return h.Endpoint, nil
+}
+
+// Append starts to write after c, which [Journal.Read] gave. A new journal is marked with the endpoint.
+func (j *Journal) Append(c Contents, endpoint string) (*Writer, error) {
+	var start []byte
+	if c.Endpoint == "" {
+		line, err := jsonl.Marshal(&header{Version, endpoint})
+		if err != nil {
+			return nil, err
+		}
+		start = line
+	}
+	if c.Endpoint == "" || c.unended {
+		start = append(start, '\n')
+	}
+	err := j.file.Truncate(c.length)
+	if err == nil {
+		_, err = j.file.Seek(c.length, io.SeekStart)
+	}
+	if err == nil {
+		_, err = j.file.Write(start)
+	}
+	if err == nil {
+		err = errors.Join(j.file.Sync(), atomicfile.SyncDir(filepath.Dir(j.path)))
+	}
+	if err != nil {
+		return nil, &WriteError{err}
+	}
+	return newWriter(j.file), nil
+}
+
+// Exists reports whether the file at path is a journal.
+func Exists(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start := make([]byte, len(headerStart))
+	_, err = io.ReadFull(file, start)
+	return err == nil && string(start) == headerStart
+}

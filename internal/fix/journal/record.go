@@ -1,0 +1,136 @@
+// Package journal keeps the account of what apply and undo did to each object.
+//
+// A journal is a file of JSON lines that only grows. These hold after a crash at any point:
+//
+//  1. No write is sent for an object until an [Intent] that holds its whole old state is on disk.
+//  2. No part is copied until the id of its multipart upload is on disk.
+//  3. Any other record may be lost with the machine. The intent is then open, and the object itself tells what
+//     became of it.
+//  4. A last line that is cut short was never synced, so nothing was done on its word, and it is dropped. Damage
+//     anywhere else is refused.
+//  5. After a failed write or sync, nothing more is written.
+//  6. One process at a time has the journal, by a lock that ends with the process.
+package journal
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"time"
+
+	"github.com/bulksniff/bulksniff/internal/fix/jsonl"
+	"github.com/bulksniff/bulksniff/internal/fix/object"
+)
+
+// An Event is what a record tells.
+type Event string
+
+// The events. The last three close an intent.
+const (
+	Intent   Event = "intent"   // a write is about to be sent
+	Upload   Event = "upload"   // it is a multipart copy, with this id
+	Done     Event = "done"     // it took effect, and the object was read back as intended
+	Mismatch Event = "mismatch" // the object was read back, and is not as intended
+	Left     Event = "left"     // the object bears no change of this run's making
+)
+
+// An Action is the command that wrote a record.
+type Action string
+
+// The actions.
+const (
+	Apply Action = "apply"
+	Undo  Action = "undo"
+)
+
+// A Record is one line of a journal.
+type Record struct {
+	Event  Event     `json:"event"`
+	Action Action    `json:"action"`
+	URI    string    `json:"uri"`
+	Time   time.Time `json:"time"`
+
+	// Entry is the fingerprint of the plan's line, From the state that was found, and To the one to be written.
+	// FirstBytes is a digest by which the bytes can be known under another ETag. They belong to an Intent.
+	Entry      string        `json:"entry,omitempty"`
+	From       *object.State `json:"from,omitzero"`
+	To         *object.State `json:"to,omitzero"`
+	FirstBytes string        `json:"first_bytes,omitempty"`
+
+	UploadID string `json:"upload_id,omitempty"`
+	// After is the state that was read back, for Done and Mismatch.
+	After  *object.State `json:"after,omitzero"`
+	Reason string        `json:"reason,omitempty"`
+}
+
+// A line ends with a checksum of all that comes before that field.
+const (
+	sealFormat = `,"crc":"%08x"}`
+	sealLength = len(`,"crc":"00000000"}`)
+)
+
+func (r *Record) encode() ([]byte, error) {
+	line, err := jsonl.Marshal(r)
+	if err != nil {
+		return nil, err
+	}
+	body := line[:len(line)-1]
+	return fmt.Appendf(body, sealFormat+"\n", crc32.ChecksumIEEE(body)), nil
+}
+
+func sealed(line []byte) bool {
+	end := len(line) - sealLength
+	return end > 0 && bytes.Equal(line[end:], fmt.Appendf(nil, sealFormat, crc32.ChecksumIEEE(line[:end])))
+}
+
+var errSeal = errors.New("its checksum is wrong")
+
+// uriOf checks a line and reads no further than its URI, which saves a resumed run from decoding each record twice.
+func uriOf(line []byte) (string, error) {
+	if !sealed(line) {
+		return "", errSeal
+	}
+	return jsonl.Field(line, "uri")
+}
+
+// Wrote reports whether a line says that the action's write took effect.
+func Wrote(line []byte, action Action) (bool, error) {
+	event, err := jsonl.Field(line, "event")
+	if err != nil || Event(event) != Done && Event(event) != Mismatch {
+		return false, err
+	}
+	by, err := jsonl.Field(line, "action")
+	return Action(by) == action, err
+}
+
+// Parse reads one line of a journal.
+func Parse(line []byte) (Record, error) {
+	var r Record
+	if !sealed(line) {
+		return r, errSeal
+	}
+	end := len(line) - sealLength
+	if err := jsonl.Unmarshal(append(line[:end:end], '}'), &r); err != nil {
+		return r, err
+	}
+	if !r.whole() {
+		return r, fmt.Errorf("it is not a whole %q record", r.Event)
+	}
+	return r, nil
+}
+
+func (r *Record) whole() bool {
+	if r.URI == "" || r.Action != Apply && r.Action != Undo {
+		return false
+	}
+	switch r.Event {
+	case Intent:
+		return r.From != nil && r.To != nil
+	case Upload:
+		return r.UploadID != ""
+	case Done, Mismatch:
+		return r.After != nil
+	}
+	return r.Event == Left
+}

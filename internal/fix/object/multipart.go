@@ -1,0 +1,156 @@
+package object
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	// MinPart is the size of the smallest part that S3 takes, except as the last one.
+	MinPart = 5 << 20
+
+	usualPart   = 512 << 20
+	maxParts    = 10_000
+	partsAtOnce = 4
+)
+
+// Parts returns how many parts an object is copied in by default, or 0 for a single request.
+func Parts(size int64) int64 {
+	if size <= MaxSingleCopy {
+		return 0
+	}
+	return divideUp(size, defaultPartSize(size, MaxSingleCopy))
+}
+
+func defaultPartSize(size, threshold int64) int64 {
+	return max(min(threshold, usualPart), MinPart, divideUp(size, maxParts))
+}
+
+func divideUp(a, b int64) int64 { return (a-1)/b + 1 }
+
+// copyInParts leaves its upload open when it fails: the caller, who was told the id, aborts it.
+func (b *Bucket) copyInParts(ctx context.Context, r Rewrite, header http.Header) (Receipt, error) {
+	partSize, err := b.partSize(ctx, r)
+	if err != nil {
+		return Receipt{}, err
+	}
+	create := &s3.CreateMultipartUploadInput{Bucket: &b.name, Key: &r.Key}
+	if len(r.To.Tags) > 0 {
+		create.Tagging = new(encodeTags(r.To.Tags))
+	}
+	if sum := r.To.Checksum; sum.Algorithm != "" {
+		create.ChecksumAlgorithm = types.ChecksumAlgorithm(sum.Algorithm)
+		if !sum.Composite && strings.HasPrefix(sum.Algorithm, "CRC") { // only CRCs add up from parts
+			create.ChecksumType = types.ChecksumTypeFullObject
+		}
+	}
+	// Were this cancelled halfway, the upload's id would be lost.
+	upload, err := call(context.WithoutCancel(ctx), b, b.client.CreateMultipartUpload, create, withHeaders(header))
+	if err != nil {
+		return Receipt{}, err
+	}
+	if err := r.Uploading(aws.ToString(upload.UploadId)); err != nil {
+		return Receipt{}, err
+	}
+	parts, err := b.copyParts(ctx, r, upload.UploadId, partSize)
+	if err != nil {
+		return Receipt{}, err
+	}
+
+	// The parts may have taken hours, in which the ACL and the tags could change too.
+	if now, err := b.Read(ctx, r.Key); err != nil {
+		return Receipt{}, err
+	} else if !now.Same(r.From) {
+		return Receipt{}, ErrChanged
+	}
+	if err := b.lastLook(ctx, r); err != nil {
+		return Receipt{}, err
+	}
+	out, err := write(ctx, b.client.CompleteMultipartUpload, &s3.CompleteMultipartUploadInput{
+		Bucket: &b.name, Key: &r.Key, UploadId: upload.UploadId, IfMatch: quoted(r.From.ETag),
+		ChecksumType: create.ChecksumType, MultipartUpload: &types.CompletedMultipartUpload{Parts: parts},
+	})
+	if err != nil {
+		return Receipt{}, err
+	}
+	return Receipt{Key: r.Key, ETag: unquote(aws.ToString(out.ETag)), VersionID: versionID(aws.ToString(out.VersionId))}, nil
+}
+
+// partSize cuts the copy as the original was cut, where it can, so that the ETag stays the same.
+func (b *Bucket) partSize(ctx context.Context, r Rewrite) (int64, error) {
+	_, suffix, _ := strings.Cut(r.From.ETag, "-")
+	if count, err := strconv.ParseInt(suffix, 10, 64); err == nil && count <= maxParts {
+		first, err := call(ctx, b, b.client.HeadObject, &s3.HeadObjectInput{Bucket: &b.name, Key: &r.Key, PartNumber: new(int32(1))})
+		if err == nil {
+			size := aws.ToInt64(first.ContentLength)
+			if size >= MinPart && size <= MaxSingleCopy && divideUp(r.From.Size, size) == count {
+				return size, nil
+			}
+		}
+	}
+	return defaultPartSize(r.From.Size, b.opts.MultipartAbove), ctx.Err()
+}
+
+func (b *Bucket) copyParts(ctx context.Context, r Rewrite, uploadID *string, partSize int64) ([]types.CompletedPart, error) {
+	parts := make([]types.CompletedPart, divideUp(r.From.Size, partSize))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(partsAtOnce)
+	for i := range parts {
+		in := &s3.UploadPartCopyInput{
+			Bucket: &b.name, Key: &r.Key, UploadId: uploadID, PartNumber: new(int32(i + 1)),
+			CopySource: b.source(r.Key), CopySourceIfMatch: quoted(r.From.ETag),
+		}
+		if start := int64(i) * partSize; len(parts) > 1 { // S3 takes no range for a small source
+			in.CopySourceRange = new(fmt.Sprintf("bytes=%d-%d", start, min(start+partSize, r.From.Size)-1))
+		}
+		group.Go(func() (err error) {
+			parts[i], err = b.copyPart(ctx, in)
+			return err
+		})
+	}
+	return parts, group.Wait()
+}
+
+func (b *Bucket) copyPart(ctx context.Context, in *s3.UploadPartCopyInput) (types.CompletedPart, error) {
+	if err := b.waitTurn(ctx); err != nil {
+		return types.CompletedPart{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, CopyTimeout)
+	defer cancel()
+	out, err := b.client.UploadPartCopy(ctx, in)
+	switch {
+	case status(err) == http.StatusPreconditionFailed:
+		return types.CompletedPart{}, ErrChanged
+	case code(err) == "NoSuchKey":
+		return types.CompletedPart{}, ErrGone
+	case err != nil:
+		return types.CompletedPart{}, err
+	case out.CopyPartResult == nil:
+		return types.CompletedPart{}, errors.New("the store copied a part and gave no ETag for it")
+	}
+	p := out.CopyPartResult
+	return types.CompletedPart{
+		PartNumber: in.PartNumber, ETag: p.ETag,
+		ChecksumCRC32: p.ChecksumCRC32, ChecksumCRC32C: p.ChecksumCRC32C, ChecksumCRC64NVME: p.ChecksumCRC64NVME,
+		ChecksumMD5: p.ChecksumMD5, ChecksumSHA1: p.ChecksumSHA1, ChecksumSHA256: p.ChecksumSHA256, ChecksumSHA512: p.ChecksumSHA512,
+		ChecksumXXHASH3: p.ChecksumXXHASH3, ChecksumXXHASH64: p.ChecksumXXHASH64, ChecksumXXHASH128: p.ChecksumXXHASH128,
+	}, nil
+}
+
+// Abort ends a multipart upload and frees its parts. One that has already ended is no error.
+func (b *Bucket) Abort(ctx context.Context, key, uploadID string) error {
+	_, err := call(ctx, b, b.client.AbortMultipartUpload, &s3.AbortMultipartUploadInput{Bucket: &b.name, Key: &key, UploadId: &uploadID})
+	if err != nil && status(err) != http.StatusNotFound {
+		return fmt.Errorf("aborting the multipart upload %s: %w", uploadID, err)
+	}
+	return nil
+}

@@ -1,0 +1,170 @@
+package plan
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/bulksniff/bulksniff/internal/awsconf"
+	"github.com/bulksniff/bulksniff/internal/extsort"
+	"github.com/bulksniff/bulksniff/internal/fix/jsonl"
+	"github.com/bulksniff/bulksniff/internal/fix/object"
+	"github.com/bulksniff/bulksniff/scanner"
+	"github.com/bulksniff/bulksniff/sniff/verdict"
+)
+
+// A Filter chooses among the fixes that a scan proposes.
+type Filter struct {
+	Keys Keys
+	// Rules, if not empty, keeps only the rows that have a finding of one of them.
+	Rules []verdict.Rule
+	// Review also takes the fixes that need a person's look.
+	Review bool
+}
+
+// A Builder turns a scan's rows into a plan, in flat memory.
+type Builder struct {
+	filter   Filter
+	endpoint string
+	entries  *extsort.Sorter // URI to storage class, newline, line
+	summary  Summary
+}
+
+// NewBuilder returns an empty Builder, which must be closed.
+func NewBuilder(filter Filter) *Builder {
+	return &Builder{filter: filter, entries: extsort.New(extsort.Options{}), summary: newSummary()}
+}
+
+// Close frees the temporary files.
+func (b *Builder) Close() error { return b.entries.Close() }
+
+// Add puts a row in the plan, or counts why not.
+func (b *Builder) Add(row *scanner.Result) error {
+	if row.Error == nil && row.Fix == nil && len(row.Findings) == 0 {
+		return nil
+	}
+	if why := b.leaveOut(row); why != "" {
+		b.summary.LeftOut[why]++
+		return nil
+	}
+	endpoint := Endpoint(row.Endpoint)
+	if b.endpoint != "" && endpoint != b.endpoint {
+		return fmt.Errorf("the rows come from two endpoints, %s and %s: make a plan for each", b.endpoint, endpoint)
+	}
+	b.endpoint = endpoint
+	entry := entryFor(row)
+	if err := entry.check(); err != nil {
+		return err
+	}
+	line, err := jsonl.Marshal(&entry)
+	if err != nil {
+		return err
+	}
+	class, _, _ := strings.Cut(row.StorageClass, "\n")
+	return b.entries.Add([]byte(row.URI), slices.Concat([]byte(class+"\n"), line))
+}
+
+func (b *Builder) leaveOut(row *scanner.Result) Reason {
+	_, key, err := awsconf.ParseURL(row.URI)
+	hasRule := func(f verdict.Finding) bool { return slices.Contains(b.filter.Rules, f.Rule) }
+	switch {
+	case row.Error != nil:
+		return Unread
+	case len(row.Member) > 0:
+		return Member
+	case err != nil:
+		return File
+	case !b.filter.Keys.Match(key), len(b.filter.Rules) > 0 && !slices.ContainsFunc(row.Findings, hasRule):
+		return Filtered
+	case row.Noncurrent:
+		return Noncurrent
+	case row.Fix == nil || changeFor(row.Fix) == Change{}:
+		return NoFix
+	case row.ETag == "":
+		return NoETag
+	case row.Fix.Confidence != verdict.ConfidenceHigh && !b.filter.Review:
+		return NeedsReview
+	}
+	return ""
+}
+
+func entryFor(row *scanner.Result) Entry {
+	e := Entry{
+		URI: row.URI, ETag: row.ETag, Size: row.Size, Modified: row.Modified, Trusted: row.Trusted,
+		Old:        Labels{Encoding: row.ContentEncoding, Disposition: row.ContentDisposition},
+		New:        changeFor(row.Fix),
+		Confidence: string(row.Fix.Confidence),
+	}
+	if row.DeclaredFrom == verdict.FromStored {
+		e.Old.Type = &row.Declared
+	}
+	// A copy would drop it anyway, so the plan had better say so.
+	if rest, chunked := object.WithoutChunked(row.ContentEncoding); chunked && !e.New.Encoding.Set {
+		e.New.Encoding = Setting{rest, true}
+	}
+	reasons := make([]string, len(row.Findings))
+	for i, f := range row.Findings {
+		reasons[i] = string(f.Rule)
+	}
+	if e.Reason = strings.Join(reasons, ", "); row.Detected != "" {
+		e.Reason += "; detected " + row.Detected
+	}
+	return e
+}
+
+func changeFor(fix *verdict.Fix) Change {
+	setting := func(value *string) Setting {
+		if value == nil {
+			return Setting{}
+		}
+		return Setting{*value, true}
+	}
+	return Change{setting(fix.ContentType), setting(fix.ContentEncoding), setting(fix.ContentDisposition)}
+}
+
+// Write writes the plan in order of URI. Of several rows for one object, the last counts.
+func (b *Builder) Write(ctx context.Context, w io.Writer) (*Summary, error) {
+	out := bufio.NewWriterSize(w, 1<<16)
+	b.summary.Endpoint = Endpoint(b.endpoint)
+	first, err := jsonl.Marshal(&header{Version, b.summary.Endpoint})
+	if err != nil {
+		return nil, err
+	}
+	if _, err := out.Write(append(first, '\n')); err != nil {
+		return nil, err
+	}
+	var uri, held []byte
+	for record, err := range b.entries.All(ctx) {
+		if err != nil {
+			return nil, err
+		}
+		if bytes.Equal(record.Key, uri) {
+			b.summary.LeftOut[Repeated]++
+		} else if err := b.emit(out, held); err != nil {
+			return nil, err
+		}
+		uri, held = append(uri[:0], record.Key...), append(held[:0], record.Value...)
+	}
+	if err := b.emit(out, held); err != nil {
+		return nil, err
+	}
+	return &b.summary, out.Flush()
+}
+
+func (b *Builder) emit(out io.Writer, record []byte) error {
+	class, line, ok := bytes.Cut(record, []byte("\n"))
+	if !ok {
+		return nil
+	}
+	var entry Entry
+	if err := jsonl.Unmarshal(line, &entry); err != nil {
+		return err
+	}
+	b.summary.count(&entry, string(class))
+	_, err := out.Write(append(line, '\n'))
+	return err
+}

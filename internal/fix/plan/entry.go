@@ -1,0 +1,162 @@
+// Package plan writes and reads plans: the changes that apply will make, one object a line, for a person to review.
+package plan
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"iter"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/bulksniff/bulksniff/internal/awsconf"
+	"github.com/bulksniff/bulksniff/internal/fix/jsonl"
+	"github.com/bulksniff/bulksniff/internal/fix/object"
+	"github.com/bulksniff/bulksniff/sniff"
+)
+
+// S3 takes 8 KB of headers in all.
+const maxValue = 8 << 10
+
+// An Entry is one line of a plan.
+type Entry struct {
+	URI string `json:"uri"`
+	Old Labels `json:"old"`
+	New Change `json:"new"`
+	// ETag is the content that the change is meant for.
+	ETag string `json:"etag"`
+	// Trusted lets the change make the object run script.
+	Trusted bool `json:"trusted,omitzero"`
+
+	// The rest is for the reader.
+	Size       int64     `json:"size"`
+	Modified   time.Time `json:"modified,omitzero"`
+	Confidence string    `json:"confidence,omitempty"`
+	Reason     string    `json:"reason,omitempty"`
+}
+
+// Labels are the headers that a plan can change, as a scan found them.
+type Labels struct {
+	// Type is nil if there is no such header, which is not the same as an empty one.
+	Type        *string `json:"content_type"`
+	Encoding    string  `json:"content_encoding,omitempty"`
+	Disposition string  `json:"content_disposition,omitempty"`
+}
+
+// Header returns one of the labels, or nothing if it is absent.
+func (l Labels) Header(name string) []string {
+	switch {
+	case name == object.ContentType && l.Type != nil:
+		return []string{*l.Type}
+	case name == object.ContentEncoding && l.Encoding != "":
+		return []string{l.Encoding}
+	case name == object.ContentDisposition && l.Disposition != "":
+		return []string{l.Disposition}
+	}
+	return nil
+}
+
+// Headers names the headers that a plan can change.
+var Headers = [...]string{object.ContentType, object.ContentEncoding, object.ContentDisposition}
+
+// A Change gives some of the labels new values.
+type Change struct {
+	Type        Setting `json:"content_type,omitzero"`
+	Encoding    Setting `json:"content_encoding,omitzero"`
+	Disposition Setting `json:"content_disposition,omitzero"`
+}
+
+// All yields each header that c sets, with its value. An empty value removes the header.
+func (c Change) All() iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		for i, s := range [...]Setting{c.Type, c.Encoding, c.Disposition} {
+			if s.Set && !yield(Headers[i], s.Value) {
+				return
+			}
+		}
+	}
+}
+
+// A Setting is a string that may be left out. Unlike a pointer it refuses null, which could mean "keep" or "remove".
+type Setting struct {
+	Value string
+	Set   bool
+}
+
+// MarshalJSONTo writes the value.
+func (s Setting) MarshalJSONTo(enc *jsontext.Encoder) error { return jsonl.WriteString(enc, s.Value) }
+
+// UnmarshalJSONFrom reads the value.
+func (s *Setting) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	if dec.PeekKind() == 'n' {
+		return errors.New(`write "" to remove the header, or leave the field out to keep it`)
+	}
+	s.Set = true
+	return jsonl.ReadString(dec, &s.Value)
+}
+
+// Parse reads and checks one line of a plan, other than the first.
+func Parse(line []byte) (Entry, error) {
+	var e Entry
+	if err := jsonl.Unmarshal(line, &e); err != nil {
+		return e, err
+	}
+	e.ETag = strings.Trim(e.ETag, `"`)
+	return e, e.check()
+}
+
+func (e *Entry) check() error {
+	if _, key, err := awsconf.ParseURL(e.URI); err != nil || key == "" || !strings.HasPrefix(e.URI, "s3://") {
+		return errors.New(`"uri" must name one object, as s3://bucket/key`)
+	}
+	if e.ETag == "" {
+		return errors.New(`it has no "etag", which ties the change to the content that was scanned`)
+	}
+	if e.New == (Change{}) {
+		return errors.New(`"new" changes nothing: give it a content_type, content_encoding or content_disposition, or delete the line`)
+	}
+	for name, value := range e.New.All() {
+		if err := checkValue(name, value); err != nil {
+			return fmt.Errorf("the new %s %.80q %w", name, value, err)
+		}
+	}
+	return nil
+}
+
+func checkValue(name, value string) error {
+	switch {
+	case value == "":
+	case len(value) > maxValue:
+		return errors.New("is longer than 8 KiB")
+	case !httpguts.ValidHeaderFieldValue(value):
+		return errors.New("holds a control character")
+	case strings.Trim(value, " \t") != value:
+		return errors.New("begins or ends with a space, which a store would drop")
+	case name == object.ContentType:
+		if _, ok := sniff.Parse(value); !ok {
+			return errors.New("is not a media type such as image/png")
+		}
+	case name == object.ContentEncoding:
+		if _, chunked := object.WithoutChunked(value); chunked {
+			return errors.New("names aws-chunked, which stores do not keep")
+		}
+	}
+	return nil
+}
+
+// Fingerprint identifies what e asks for, however its line is spelled and wherever it stands.
+func (e *Entry) Fingerprint() string {
+	facts := fmt.Appendf(nil, "%q %d %t", e.ETag, e.Modified.Unix(), e.Trusted)
+	for _, name := range Headers {
+		facts = fmt.Appendf(facts, " %q", e.Old.Header(name))
+	}
+	for name, value := range e.New.All() {
+		facts = fmt.Appendf(facts, " %s=%q", name, value)
+	}
+	sum := sha256.Sum256(facts)
+	return hex.EncodeToString(sum[:8])
+}

@@ -1,0 +1,20 @@
+package plan
+
+import (
+	"github.com/bulksniff/bulksniff/internal/selection"
+	"github.com/bulksniff/bulksniff/sources"
+)
+
+// Keys chooses objects by their keys, as a scan does. The zero value takes all.
+type Keys struct{ globs selection.Selection }
+
+// NewKeys takes the keys that match an include glob, or any if there is none, and no exclude glob.
+func NewKeys(include, exclude []string) (Keys, error) {
+	globs, err := selection.New(include, exclude, 0)
+	return Keys{globs}, err
+}
+
+// Match reports whether key is chosen.
+func (k Keys) Match(key string) bool {
+	return k.globs.Decide(&sources.Object{Name: key}) == selection.Picked
+}

@@ -1,0 +1,153 @@
+package plan
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/bulksniff/bulksniff/internal/fix/object"
+	"github.com/bulksniff/bulksniff/internal/price"
+	"github.com/bulksniff/bulksniff/internal/text"
+)
+
+// A Reason says why a row is not in the plan.
+type Reason string
+
+// The reasons.
+const (
+	File        Reason = "not fixable: a local file has no stored metadata"
+	Member      Reason = "not fixable: an archive member has no stored metadata"
+	Noncurrent  Reason = "not fixable: a noncurrent version cannot be changed, and a copy of it would hide the current one"
+	NoFix       Reason = "not fixable: the scan proposes no change of metadata"
+	NoETag      Reason = "not fixable: the row has no ETag"
+	Unread      Reason = "could not be read by the scan"
+	NeedsReview Reason = "the fix needs review: add --review to include it"
+	Filtered    Reason = "filtered out by --rule, --include or --exclude"
+	Repeated    Reason = "a later row is about the same object"
+)
+
+// Uploaders choose the old values, so the number of distinct ones has no bound of its own.
+const maxGroups = 1000
+
+// A Summary says what a plan holds.
+type Summary struct {
+	Endpoint string
+	Objects  int64
+	Bytes    int64
+	Changes  Changes
+	LeftOut  map[Reason]int64
+	// Multipart counts the objects that are too large for one copy, and Archived those that apply will refuse.
+	Multipart, Archived int64
+
+	byClass map[string]usage
+}
+
+type usage struct{ objects, writes, bytes int64 }
+
+func newSummary() Summary { return Summary{LeftOut: map[Reason]int64{}, byClass: map[string]usage{}} }
+
+func (s *Summary) count(e *Entry, class string) {
+	size := max(e.Size, 0)
+	s.Objects++
+	s.Bytes += size
+	s.Changes.Count(e)
+	if object.Archived(class) {
+		s.Archived++
+		return
+	}
+	if _, seen := s.byClass[class]; class == "" || !seen && len(s.byClass) >= maxGroups {
+		class = price.Standard
+	}
+	writes := int64(1)
+	if parts := object.Parts(size); parts > 0 {
+		s.Multipart++
+		writes = parts + 2
+	}
+	u := s.byClass[class]
+	s.byClass[class] = usage{u.objects + 1, u.writes + writes, u.bytes + size}
+}
+
+// Cost estimates what apply's requests and retrievals will be billed. It also counts the objects in classes that
+// bill a minimum term, whose unused days are not in the estimate.
+func (s *Summary) Cost(prices *price.Table) (cost float64, withMinimumTerm int64) {
+	for _, name := range slices.Sorted(maps.Keys(s.byClass)) {
+		u := s.byClass[name]
+		class, _ := prices.Class(name)
+		cost += class.Reads(u.objects*object.ReadsPerRewrite, 0) + class.Copies(u.writes, u.bytes)
+		if class.MinimumDays > 0 {
+			withMinimumTerm += u.objects
+		}
+	}
+	return cost, withMinimumTerm
+}
+
+// Changes counts changes by header, old value and new value. The zero value is ready for use.
+type Changes struct {
+	counts map[Group]int64
+	others int64
+}
+
+// A Group is one kind of change, worded for a terminal.
+type Group struct{ Header, From, To string }
+
+// GroupOf words the change of one header.
+func GroupOf(header string, from, to []string) Group { return Group{header, show(from), show(to)} }
+
+func (g Group) String() string { return g.Header + " " + g.From + " → " + g.To }
+
+func show(values []string) string {
+	const longest = 200
+	switch {
+	case len(values) == 0:
+		return "(none)"
+	case len(values) > 1:
+		return object.Describe(values)
+	case len(values[0]) > longest:
+		return text.Name(values[0][:longest]) + "…"
+	}
+	return text.Name(values[0])
+}
+
+// Count adds the changes of one entry.
+func (c *Changes) Count(e *Entry) {
+	for name, value := range e.New.All() {
+		var to []string
+		if value != "" {
+			to = []string{value}
+		}
+		c.Add(GroupOf(name, e.Old.Header(name), to))
+	}
+}
+
+// Add counts one change.
+func (c *Changes) Add(g Group) {
+	if c.counts == nil {
+		c.counts = map[Group]int64{}
+	}
+	if _, seen := c.counts[g]; !seen && len(c.counts) >= maxGroups {
+		c.others++
+		return
+	}
+	c.counts[g]++
+}
+
+// A Counted is a group and its size.
+type Counted struct {
+	Group
+	Count int64
+}
+
+// Top returns the n largest groups, and how many changes are in none of them.
+func (c *Changes) Top(n int) (groups []Counted, others int64) {
+	for g, count := range c.counts {
+		groups = append(groups, Counted{g, count})
+	}
+	slices.SortFunc(groups, func(a, b Counted) int {
+		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.String(), b.String()))
+	})
+	n, others = min(n, len(groups)), c.others
+	for _, g := range groups[n:] {
+		others += g.Count
+	}
+	return groups[:n], others
+}

@@ -1,0 +1,60 @@
+package fix
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bulksniff/bulksniff/internal/fix/object"
+	"github.com/bulksniff/bulksniff/sniff"
+	"github.com/bulksniff/bulksniff/sniff/verdict"
+)
+
+// encodedBytes is enough of an encoded body to decode its resource header: zstd yields nothing before the end of
+// its first block, which may hold 128 KiB.
+const encodedBytes = 132 << 10
+
+func bytesToJudge(from, to *object.State) int64 {
+	if from.Value(object.ContentEncoding) != "" || to.Value(object.ContentEncoding) != "" {
+		return encodedBytes
+	}
+	return sniff.HeaderSize
+}
+
+// checkInert refuses a change that would let the object run script where it could not before. It judges the live
+// headers and bytes, and takes nothing from the plan but the new values.
+func checkInert(judge *verdict.Judge, key string, first []byte, from, to *object.State) error {
+	verdictOn := func(s *object.State) (verdict.Verdict, error) {
+		return judge.Judge(verdict.Input{Name: key, Header: s.Header, Head: first, Size: from.Size})
+	}
+	before, err := verdictOn(from)
+	if err != nil {
+		return err
+	}
+	outcomes := []object.State{*to}
+	retyped := to.Value(object.ContentType) != from.Value(object.ContentType)
+	if retyped && to.Value(object.ContentType) == "" {
+		for _, filledIn := range object.DefaultTypes {
+			outcomes = append(outcomes, to.With(object.ContentType, filledIn))
+		}
+	}
+	for _, outcome := range outcomes {
+		after, err := verdictOn(&outcome)
+		if err != nil {
+			return err
+		}
+		// A page that fails to parse as XML is inert in fact, and runs once it is HTML.
+		otherDocument := retyped && after.Scriptable && after.Computed != before.Computed
+		var gained []string
+		for _, engine := range after.RunsIn {
+			if otherDocument || !slices.Contains(before.RunsIn, engine) {
+				gained = append(gained, string(engine))
+			}
+		}
+		if len(gained) > 0 {
+			return object.Refusal(fmt.Sprintf("the new values would let it run script in %s: if it is your own, scan with --trusted or pass --allow-script",
+				strings.Join(gained, ", ")))
+		}
+	}
+	return nil
+}
