@@ -1,0 +1,50 @@
+package shard
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+)
+
+// A format is one kind of stored JSON.
+type format struct {
+	name    string
+	version int
+	what    string
+}
+
+var (
+	planFormat   = format{"bulksniff-shards", 1, "a shard file, as split writes one"}
+	runFormat    = format{"bulksniff-run", 1, "the description of a sharded run"}
+	recordFormat = format{"bulksniff-shard-record", 1, "a shard's record"}
+)
+
+type header struct {
+	Format  string `json:"format"`
+	Version int    `json:"version"`
+}
+
+func (f format) header() header { return header{f.name, f.version} }
+
+func (f format) decode(data []byte, into any) error {
+	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
+	var h header
+	if err := json.Unmarshal(data, &h); err != nil || h.Format != f.name || h.Version < 1 {
+		return fmt.Errorf("it is damaged, or not %s", f.what)
+	}
+	if h.Version > f.version {
+		return fmt.Errorf("it has format version %d, and this program reads up to %d: upgrade bulksniff", h.Version, f.version)
+	}
+	if err := json.Unmarshal(data, into); err != nil {
+		return fmt.Errorf("it is damaged: %w", err)
+	}
+	return nil
+}
+
+func encode(value any) []byte {
+	data, err := json.MarshalIndent(value, "", "  ")
+	if err != nil {
+		panic(err) // the stored types hold nothing that JSON cannot
+	}
+	return append(data, '\n')
+}

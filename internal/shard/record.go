@@ -1,0 +1,115 @@
+package shard
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"regexp"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/bulksniff/bulksniff/scanner"
+)
+
+// A Record says that a shard is complete, and which attempt's rows count.
+type Record struct {
+	header
+	Run     string          `json:"run"`
+	Shard   int             `json:"shard"`
+	Options Options         `json:"options"`
+	Rows    rowsFile        `json:"rows"`
+	Summary scanner.Summary `json:"summary"`
+}
+
+type rowsFile struct {
+	Name   string `json:"name"`
+	SHA256 string `json:"sha256"`
+}
+
+var rowsName = regexp.MustCompile(`^shard-\d+\.[0-9a-z]+\.jsonl$`)
+
+// A BadRecordError says that a shard has a record that cannot count.
+type BadRecordError struct {
+	location string
+	reason   error
+}
+
+func (e *BadRecordError) Error() string {
+	return fmt.Sprintf("%s: %v; delete it and run that shard again", e.location, e.reason)
+}
+
+func (r *Run) recordLocation(shard int) string {
+	return join(r.folder, fmt.Sprintf("shard-%05d.json", shard))
+}
+
+// Record returns a shard's record, or nil if the shard is not complete.
+func (r *Run) Record(ctx context.Context, shard int) (*Record, error) {
+	location := r.recordLocation(shard)
+	data, err := r.store.read(ctx, location)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	record, err := r.parseRecord(data, shard)
+	if err != nil {
+		return nil, &BadRecordError{location, err}
+	}
+	return record, nil
+}
+
+func (r *Run) parseRecord(data []byte, shard int) (*Record, error) {
+	var record Record
+	if err := recordFormat.decode(data, &record); err != nil {
+		return nil, err
+	}
+	switch choice := r.Options.difference(record.Options); {
+	case record.Run != r.ID:
+		return nil, errors.New("it belongs to another run")
+	case record.Shard != shard:
+		return nil, fmt.Errorf("it is the record of shard %d", record.Shard)
+	case choice != "":
+		return nil, fmt.Errorf("it was scanned with another %s", choice)
+	case !record.Summary.Complete || !rowsName.MatchString(record.Rows.Name):
+		return nil, errors.New("it is damaged")
+	}
+	return &record, nil
+}
+
+// A Roll is the state of every shard of a run.
+type Roll struct {
+	Complete []*Record // in order
+	Missing  []int
+	Bad      []*BadRecordError
+}
+
+// Roll reads all the records.
+func (r *Run) Roll(ctx context.Context) (Roll, error) {
+	records, bad := make([]*Record, r.Shards), make([]*BadRecordError, r.Shards)
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(32)
+	for shard := range r.Shards {
+		group.Go(func() (err error) {
+			if records[shard], err = r.Record(ctx, shard); errors.As(err, &bad[shard]) {
+				return nil
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return Roll{}, err
+	}
+	var roll Roll
+	for shard, record := range records {
+		switch {
+		case record != nil:
+			roll.Complete = append(roll.Complete, record)
+		case bad[shard] != nil:
+			roll.Bad = append(roll.Bad, bad[shard])
+		default:
+			roll.Missing = append(roll.Missing, shard)
+		}
+	}
+	return roll, nil
+}
