@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/bulksniff/bulksniff/internal/text"
@@ -62,7 +63,10 @@ func (r *Result) UnmarshalJSON(data []byte) error {
 		return errors.New(`not a row of a scan's results: it needs "uri" and "severity"`)
 	case err != nil:
 		if bad, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-			return fmt.Errorf("the field %q cannot hold a JSON %s", bad.Field, bad.Value)
+			return fmt.Errorf("the field %q cannot hold a JSON %s", strings.ToLower(bad.Field), bad.Value)
+		}
+		if bad, ok := errors.AsType[*time.ParseError](err); ok {
+			return fmt.Errorf(`the field "modified" needs a time like 2026-03-01T10:00:00Z, not %.40q`, bad.Value)
 		}
 		return err
 	}

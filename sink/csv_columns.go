@@ -191,7 +191,9 @@ func findingColumn(name, separator string, write func(*verdict.Finding) string, 
 			if r.Findings == nil {
 				r.Findings = make([]verdict.Finding, len(items))
 			}
-			if len(items) != len(r.Findings) {
+			if len(items) != len(r.Findings) && separator == messageSeparator {
+				items = []string{decodeCell(cell)} // someone has edited the words
+			} else if len(items) != len(r.Findings) {
 				return fmt.Errorf("has %d entries, and the rules column has %d", len(items), len(r.Findings))
 			}
 			for i, item := range items {

@@ -37,7 +37,7 @@ func parseCount(cell string) (int64, error) {
 }
 
 func parseTime(cell string) (time.Time, error) {
-	for _, layout := range []string{time.RFC3339, "2006-01-02 15:04:05Z07:00", "2006-01-02T15:04:05", time.DateTime} {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02 15:04:05Z07:00", "2006-01-02T15:04:05", time.DateTime} {
 		if t, err := time.Parse(layout, cell); err == nil {
 			return t.UTC(), nil
 		}

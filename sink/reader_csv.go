@@ -39,6 +39,7 @@ func (r *Reader) startCSV(head []byte) error {
 	}
 	c.records = csv.NewReader(c.input)
 	c.records.Comma, c.records.FieldsPerRecord, c.records.ReuseRecord = delimiter, -1, true
+	c.records.TrimLeadingSpace = delimiter != '\t' // a value's own leading space has a guard before it
 	if err := c.readHeader(); err != nil {
 		return fmt.Errorf("line %d: %w", c.skipped+1, err)
 	}
@@ -152,6 +153,11 @@ func (c *csvReader) row(record []string) (scanner.Result, error) {
 		return scanner.Result{}, fmt.Errorf("the row has %d cells, and the header has %d", len(record), n)
 	}
 	r := scanner.Result{Size: -1}
+	for _, name := range []string{"uri", "severity"} {
+		if strings.TrimSpace(record[slices.Index(c.header, name)]) == "" {
+			return r, fmt.Errorf("the %s cell is empty: remove any rows that the scan did not write", name)
+		}
+	}
 	// The version goes first: the other cells of a newer row may mean something else.
 	if err := c.readCell(&r, len(columns)-1, record); err != nil {
 		return r, err
@@ -176,8 +182,6 @@ func (c *csvReader) readCell(r *scanner.Result, i int, record []string) error {
 	switch {
 	case !utf8.ValidString(cell):
 		return errNotUTF8
-	case cell == "" && (col.name == "uri" || col.name == "severity"):
-		return fmt.Errorf("the %s cell is empty: remove any rows that the scan did not write", col.name)
 	case cell == "":
 		return nil
 	}

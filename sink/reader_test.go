@@ -64,6 +64,7 @@ func TestReadsCSVAsSpreadsheetsSaveIt(t *testing.T) {
 	}
 	for name, save := range map[string]func(string) string{
 		"semicolons": func(s string) string { return "sep=;\n" + delimiter(";")(s) },
+		"spaces":     delimiter(", "),
 		"tabs":       delimiter("\t"),
 		"a title":    func(s string) string { return "March audit,,,\n,,,\n" + s + ",,,\n" },
 		"capitals":   strings.NewReplacer("true", "TRUE", "false", "FALSCH", "uri,", "URI,", "runs_in", "Runs In").Replace,
@@ -97,6 +98,8 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		{edit(csv, "site.zip", "site,zip"), "line 3: the row has 36 cells"},
 		{edit(csv, "site.zip", `"site.zip`), "line 3: not valid CSV"},
 		{edit(csv, "site.zip", ""), "line 3: the uri cell is empty"},
+		{csv + "Total" + strings.Repeat(",", 34) + "4\n", "line 6: the severity cell is empty"},
+		{edit(jsonl, "2026-03-01T", "01/03/2026 "), `line 1: the field "modified"`},
 		{"\x1f\x8b\x08", "compressed"},
 		{"PK\x03\x04", "workbook"},
 		{"SEVERITY  OBJECT\n", "table for people"},

@@ -1,0 +1,121 @@
+// Package estimate works out from a listing what a scan would ask of a store, and what that would cost.
+package estimate
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/bulksniff/bulksniff/internal/price"
+)
+
+// version is that of an [Estimate] in JSON.
+const version = 1
+
+// An Estimate describes a scan that has not run.
+type Estimate struct {
+	Version int      `json:"version"`
+	Sources []string `json:"sources"`
+	// Complete says that every listing ended.
+	Complete bool `json:"complete"`
+
+	// Usage is the sum of Classes. Its cost includes that of listing.
+	Usage
+	Classes []Class `json:"classes"`
+	// Excluded counts the objects that a glob left out. No other count has them.
+	Excluded int64 `json:"excluded"`
+	// Errors counts the objects and folders that the listing already found unreadable.
+	Errors        int64   `json:"errors"`
+	SamplePercent float64 `json:"sample_percent,omitempty"`
+
+	Lists    int64   `json:"lists"`
+	ListCost float64 `json:"list_cost"`
+	Requests int64   `json:"requests"`
+	Currency string  `json:"currency"`
+	Prices   string  `json:"prices"`
+
+	// Seconds is how long Requests take at Rate.
+	Rate    float64 `json:"rate"`
+	Seconds float64 `json:"seconds"`
+	// Notes say what the figures rest on, and what they leave out.
+	Notes []string `json:"notes"`
+}
+
+// Usage counts objects, and the requests that they take.
+type Usage struct {
+	Objects int64 `json:"objects"`
+	Bytes   int64 `json:"bytes"`
+	// Picked counts the objects that would be scanned: all of them, unless there is a sample.
+	Picked int64 `json:"picked"`
+	// Cold counts the picked objects that would be judged by their metadata alone.
+	Cold      int64   `json:"cold"`
+	ColdBytes int64   `json:"cold_bytes"`
+	Gets      int64   `json:"gets"`
+	Heads     int64   `json:"heads"`
+	BytesRead int64   `json:"bytes_read"`
+	Cost      float64 `json:"cost"`
+}
+
+// A Class is the usage of one storage class.
+type Class struct {
+	Name string `json:"storage_class"`
+	Usage
+}
+
+// These stand in for a storage class where there is no request for each object.
+const (
+	classFiles   = "(files)"
+	classMembers = "(archive members)"
+)
+
+func (u *Usage) add(o Usage) {
+	u.Objects += o.Objects
+	u.Bytes += o.Bytes
+	u.Picked += o.Picked
+	u.Cold += o.Cold
+	u.ColdBytes += o.ColdBytes
+	u.Gets += o.Gets
+	u.Heads += o.Heads
+	u.BytesRead += o.BytesRead
+	u.Cost += o.Cost
+}
+
+// Estimate prices what c has counted so far.
+func (c *Counter) Estimate(prices *price.Table, rate float64) Estimate {
+	e := Estimate{
+		Version: version, Sources: c.sources, Complete: !c.brokeOff, Classes: []Class{}, Excluded: c.excluded, Errors: c.errors,
+		SamplePercent: c.SamplePercent, Lists: c.lists, ListCost: prices.Lists(c.lists),
+		Currency: prices.Currency, Prices: prices.String(), Rate: rate,
+	}
+	e.Cost = e.ListCost
+	var unpriced []string
+	for _, name := range slices.Sorted(maps.Keys(c.classes)) {
+		class := Class{name, *c.classes[name]}
+		if requests := class.Gets + class.Heads; requests > 0 {
+			tariff, known := prices.Class(name)
+			if class.Cost = tariff.Reads(requests, class.BytesRead); !known {
+				unpriced = append(unpriced, name)
+			}
+		}
+		e.add(class.Usage)
+		e.Classes = append(e.Classes, class)
+	}
+	slices.SortStableFunc(e.Classes, func(a, b Class) int { return cmp.Compare(b.Objects, a.Objects) })
+	e.Requests = e.Lists + e.Gets + e.Heads
+	e.Seconds = float64(e.Requests) / rate
+
+	e.Notes = []string{}
+	note := func(applies bool, s string) {
+		if applies {
+			e.Notes = append(e.Notes, s)
+		}
+	}
+	note(c.brokeOff, "A listing broke off, so every figure is too low.")
+	note(len(unpriced) > 0, "There is no price for "+strings.Join(unpriced, ", ")+", so that of STANDARD was used.")
+	note(c.customEndpoint && prices.File == "", "This store has a custom endpoint, and the prices are those of AWS. Give its own with --prices.")
+	note(c.remoteArchive, "The requests that read inside an archive are not counted.")
+	note(c.retiers, "Reading an Intelligent-Tiering object moves it back to the Frequent tier, which raises its storage bill. That is not in the cost.")
+	note(e.Requests > 0, "The cost leaves out data transfer, KMS, retries, and the further reads of --deep and --archives.")
+	return e
+}

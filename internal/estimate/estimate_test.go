@@ -1,0 +1,114 @@
+package estimate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/bulksniff/bulksniff/internal/price"
+	"github.com/bulksniff/bulksniff/internal/selection"
+	"github.com/bulksniff/bulksniff/sources"
+)
+
+// A shelf is many objects alike. They have no Body, so a read would panic.
+type shelf struct {
+	count        int
+	folder, tier string
+	size         int64
+}
+
+type bucket struct {
+	shelves []shelf
+	err     error
+}
+
+func (b bucket) Objects(context.Context, sources.Range) iter.Seq2[sources.Object, error] {
+	return func(yield func(sources.Object, error) bool) {
+		for _, s := range b.shelves {
+			for i := range s.count {
+				name := fmt.Sprintf("%s/%06d", s.folder, i)
+				if !yield(sources.Object{Key: name, Name: name, URI: "s3://b/" + name, StorageClass: s.tier, Stat: sources.Stat{Size: s.size}}, nil) {
+					return
+				}
+			}
+		}
+		if b.err != nil {
+			yield(sources.Object{}, b.err)
+		}
+	}
+}
+
+func counter(t *testing.T, percent float64, exclude ...string) *Counter {
+	t.Helper()
+	picks, err := selection.New(nil, exclude, percent)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &Counter{Selection: picks, SamplePercent: percent, IsCold: func(obj *sources.Object) bool { return obj.StorageClass == "GLACIER_IR" }}
+}
+
+func TestEstimate(t *testing.T) {
+	c := counter(t, 0, "logs")
+	err := c.Count(t.Context(), "s3://b", bucket{shelves: []shelf{
+		{50_000, "a", "", 2048}, {25, "b", "STANDARD", 0}, {10_000, "c", "GLACIER_IR", 1 << 20}, {100, "d", "ODD", 10}, {4000, "logs", "", 1},
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	const want = `STORAGE CLASS  OBJECTS      SIZE    COLD  REQUESTS         COST
+STANDARD        50,025  97.7 MiB       0    50,025        $0.02
+GLACIER_IR      10,000   9.8 GiB  10,000    10,000        $0.10
+ODD                100    1000 B       0       100  under $0.01
+(listing)                                       65  under $0.01
+Total           60,125   9.9 GiB  10,000    60,190        $0.12
+
+Excluded  4,000 objects
+Requests  60,190: 50,100 GET for 68.9 MiB, 10,025 HEAD, about 65 LIST
+Cost      $0.12, at AWS us-east-1 prices of 2026-12
+Time      1 h 40 min at 10 requests a second (--rate)
+Cold      10,000 objects (9.8 GiB) would be judged by metadata alone (see --read-cold)
+
+There is no price for ODD, so that of STANDARD was used.
+The cost leaves out data transfer, KMS, retries, and the further reads of --deep and --archives.
+`
+	var got strings.Builder
+	if err := c.Estimate(price.Default(), 10).WriteText(&got, price.Default()); err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(want, got.String()); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestSampleListsAllAndReadsSome(t *testing.T) {
+	c := counter(t, 10)
+	if err := c.Count(t.Context(), "s3://b", bucket{shelves: []shelf{{10_000, "a", "", 1}}}); err != nil {
+		t.Fatal(err)
+	}
+	if e := c.Estimate(price.Default(), 1); e.Objects != 10_000 || e.Lists != 10 || e.Gets != e.Picked || e.Picked < 900 || e.Picked > 1100 {
+		t.Errorf("%+v", e)
+	}
+}
+
+func TestBrokenListingIsNotComplete(t *testing.T) {
+	c, broken := counter(t, 0), errors.New("connection lost")
+	if err := c.Count(t.Context(), "s3://b", bucket{[]shelf{{3, "a", "", 1}}, broken}); !errors.Is(err, broken) {
+		t.Fatal(err)
+	}
+	if e := c.Estimate(price.Default(), 1); e.Complete || e.Objects != 3 || !strings.Contains(e.Notes[0], "too low") {
+		t.Errorf("%+v", e)
+	}
+}
+
+func TestDuration(t *testing.T) {
+	for seconds, want := range map[float64]string{0.2: "under a second", 90: "90 s", 3599: "1 h 0 min", 600: "10 min", 259200: "3.0 days"} {
+		if got := duration(seconds); got != want {
+			t.Errorf("%v: got %s, want %s", seconds, got, want)
+		}
+	}
+}
