@@ -1,6 +1,7 @@
 package object
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,8 @@ const (
 	maxParts    = 10_000
 	partsAtOnce = 4
 )
+
+var errNoPartChecksums = errors.New("the store cannot keep a checksum through a multipart copy")
 
 // Parts returns how many parts an object is copied in by default, or 0 for a single request.
 func Parts(size int64) int64 {
@@ -62,6 +65,9 @@ func (b *Bucket) copyInParts(ctx context.Context, r Rewrite, header http.Header)
 		return Receipt{}, err
 	}
 	parts, err := b.copyParts(ctx, r, upload.UploadId, partSize)
+	if create.ChecksumAlgorithm != "" && b.opts.Custom && (status(err) == http.StatusBadRequest || err == nil && !hasChecksum(parts[0])) {
+		return Receipt{}, cmp.Or(b.Abort(ctx, r.Key, aws.ToString(upload.UploadId)), errNoPartChecksums)
+	}
 	if err != nil {
 		return Receipt{}, err
 	}
@@ -144,6 +150,10 @@ func (b *Bucket) copyPart(ctx context.Context, in *s3.UploadPartCopyInput) (type
 		ChecksumMD5: p.ChecksumMD5, ChecksumSHA1: p.ChecksumSHA1, ChecksumSHA256: p.ChecksumSHA256, ChecksumSHA512: p.ChecksumSHA512,
 		ChecksumXXHASH3: p.ChecksumXXHASH3, ChecksumXXHASH64: p.ChecksumXXHASH64, ChecksumXXHASH128: p.ChecksumXXHASH128,
 	}, nil
+}
+
+func hasChecksum(p types.CompletedPart) bool {
+	return p != types.CompletedPart{PartNumber: p.PartNumber, ETag: p.ETag}
 }
 
 // Abort ends a multipart upload and frees its parts. One that has already ended is no error.

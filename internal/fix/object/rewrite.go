@@ -34,8 +34,15 @@ func (b *Bucket) Rewrite(ctx context.Context, r Rewrite) (Receipt, error) {
 		return Receipt{}, err
 	}
 	if r.From.Size > b.opts.MultipartAbove {
-		return b.copyInParts(ctx, r, header)
+		// The stores that cannot checksum a copied part tend to have no limit on a single copy. One that has refuses it.
+		if receipt, err := b.copyInParts(ctx, r, header); !errors.Is(err, errNoPartChecksums) {
+			return receipt, err
+		}
 	}
+	return b.copyWhole(ctx, r, header)
+}
+
+func (b *Bucket) copyWhole(ctx context.Context, r Rewrite, header http.Header) (Receipt, error) {
 	in := &s3.CopyObjectInput{
 		Bucket: &b.name, Key: &r.Key, CopySource: b.source(r.Key), MetadataDirective: types.MetadataDirectiveReplace,
 		CopySourceIfMatch: quoted(r.From.ETag), IfMatch: quoted(r.From.ETag),

@@ -1,0 +1,137 @@
+package object
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/bulksniff/bulksniff/internal/fix/fixtest"
+	"github.com/bulksniff/bulksniff/internal/s3test"
+)
+
+// asAWS returns a bucket on the stand-in that is treated as if it were on AWS. Requests whose query has a name in
+// answers get that: an error's status and code, or else a body.
+func asAWS(t *testing.T, o fixtest.Object, answers map[string]string) (*Bucket, *fixtest.Server) {
+	store := fixtest.NewStore()
+	store.Put("k", o)
+	server := fixtest.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		for name, answer := range answers {
+			if !r.URL.Query().Has(name) {
+				continue
+			}
+			var status int
+			if _, err := fmt.Sscanf(answer, "%d %s", &status, &answer); err == nil {
+				w.WriteHeader(status)
+				answer = "<Error><Code>" + answer + "</Code></Error>"
+			}
+			fmt.Fprint(w, answer)
+			return
+		}
+		store.ServeHTTP(w, r)
+	}))
+	return NewBucket(s3test.Connect(server.URL, s3test.AccessKey, s3test.SecretKey).Client, "bucket", Options{MultipartAbove: 3}), server
+}
+
+func TestACopyOnAWSCarriesEveryConditionAndNoDefault(t *testing.T) {
+	for stored, want := range map[string][2]string{"": {"AES256", ""}, "AES256": {"AES256", ""}, "aws:kms": {"aws:kms", "false"}} {
+		b, server := asAWS(t, fixtest.Object{Body: []byte("abc"), ETag: "e", Header: http.Header{encryption: {stored}}}, nil)
+		sent := make(chan http.Header, 1)
+		server.Hook(func(c *fixtest.Call) {
+			if c.Op == fixtest.Copy {
+				sent <- c.Request.Header
+			}
+		})
+		from, err := b.Read(t.Context(), "k")
+		if err == nil {
+			_, err = b.Rewrite(t.Context(), Rewrite{Key: "k", From: &from, To: &from})
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		h := <-sent
+		for name, value := range map[string]string{
+			encryption: want[0], bucketKey: want[1], "If-Match": `"e"`, "X-Amz-Copy-Source-If-Match": `"e"`,
+			"X-Amz-Copy-Source-If-Unmodified-Since": from.Modified.Format(http.TimeFormat),
+			"X-Amz-Acl":                             "", "X-Amz-Grant-Full-Control": "", ContentType: "",
+		} {
+			if h.Get(name) != value {
+				t.Errorf("stored with %q: %s is %q, want %q", stored, name, h.Get(name), value)
+			}
+		}
+	}
+}
+
+func TestRefusesWhatAWSMayBeHiding(t *testing.T) {
+	const (
+		no      = "403 AccessDenied"
+		locking = "<ObjectLockConfiguration><ObjectLockEnabled>Enabled</ObjectLockEnabled></ObjectLockConfiguration>"
+		absent  = "404 NoSuchObjectLockConfiguration"
+	)
+	for want, answers := range map[string]map[string]string{
+		"s3:GetBucketObjectLockConfiguration": {"object-lock": no},
+		"s3:GetObjectLegalHold":               {"object-lock": locking, "retention": absent, "legal-hold": no},
+		"s3:ListObjectAnnotations":            {"annotation": no},
+		"it has annotations":                  {"annotation": "<R><Annotations><AnnotationEntry/></Annotations></R>"},
+		"":                                    {"object-lock": locking, "retention": absent, "legal-hold": absent, "annotation": "<R/>"},
+	} {
+		b, _ := asAWS(t, fixtest.Object{Body: []byte("large")}, answers)
+		s, err := b.Read(t.Context(), "k")
+		if err == nil {
+			err = b.Check(t.Context(), "k", &s, &s)
+		}
+		if refusal, _ := errors.AsType[Refusal](err); (want == "") != (err == nil) || !strings.Contains(string(refusal), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestACustomersKeyIsRecognisedFromABareRefusal(t *testing.T) {
+	b, server := asAWS(t, fixtest.Object{}, nil)
+	server.Hook(func(c *fixtest.Call) { c.Fail(http.StatusBadRequest, "InvalidRequest") })
+	if _, err := b.Read(t.Context(), "k"); !errors.Is(err, Refusal(customerKey)) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestRestatingACLs(t *testing.T) {
+	mine := Grant{"FULL_CONTROL", "id", "me"}
+	for _, c := range []struct {
+		grants []Grant
+		want   http.Header // nil for a refusal
+	}{
+		{[]Grant{mine}, http.Header{}},
+		{[]Grant{mine, {"READ", "uri", allUsers}}, http.Header{"X-Amz-Acl": {"public-read"}}},
+		{[]Grant{{"READ", "uri", allUsers}}, http.Header{"X-Amz-Grant-Read": {`uri="` + allUsers + `"`}}},
+		{[]Grant{mine, {"FULL_CONTROL", "id", "you"}}, http.Header{"X-Amz-Grant-Full-Control": {`id="me", id="you"`}}},
+		{[]Grant{mine, {"WRITE", "id", "you"}}, nil},
+		{[]Grant{mine, {"READ", "emailAddress", "a@example.com"}}, nil},
+	} {
+		got := http.Header{}
+		if err := (ACL{"me", c.grants}).restate(got); err != nil {
+			got = nil
+		}
+		if diff := cmp.Diff(c.want, got); diff != "" {
+			t.Errorf("%v:\n%s", c.grants, diff)
+		}
+	}
+}
+
+func TestARetentionThatHasEndedIsNoObstacle(t *testing.T) {
+	h := http.Header{"X-Amz-Object-Lock-Retain-Until-Date": {"2020-01-01T00:00:00.000Z"}, "X-Amz-Object-Lock-Legal-Hold": {"OFF"}}
+	if got := obstacleIn(h, time.Date(2021, 1, 1, 0, 0, 0, 0, time.UTC)); got != "" {
+		t.Error(got)
+	}
+}
+
+func TestPartsStayWithinTheLimits(t *testing.T) {
+	for _, size := range []int64{MaxSingleCopy + 1, 1 << 40, 5 << 40, maxParts * MaxSingleCopy} {
+		if n, part := Parts(size), defaultPartSize(size, MaxSingleCopy); n > maxParts || part > MaxSingleCopy || n*part < size {
+			t.Errorf("%d bytes go in %d parts of %d", size, n, part)
+		}
+	}
+}
