@@ -77,20 +77,6 @@ func (c *Client) Object(ctx context.Context, url, versionID string) (sources.Obj
 	return o.describe(), nil
 }
 
-// An Entry is what a list, such as an S3 Inventory, says of an object.
-type Entry struct {
-	Bucket, Key string
-	VersionID   string
-	Noncurrent  bool
-	// Stat has a Size of -1 if the list only names the object. Its absence is then an error with
-	// [sources.CodeNotFound], where otherwise it wraps [sources.ErrVanished].
-	sources.Stat
-	// StorageClass tells whether reading costs extra. Without it or [Config.ReadCold], a HEAD has to come first.
-	StorageClass string
-	// AccessTier is the tier of an Intelligent-Tiering object, as an inventory names it.
-	AccessTier string
-}
-
 // Listed makes a readable object of an entry, with no request. Its Key is the key in the bucket, which a source
 // with an order of its own replaces.
 func (c *Client) Listed(e Entry) sources.Object {

@@ -30,7 +30,7 @@ func (s *scope) newObject(e Entry) *object {
 	uri := awsconf.URL(s.bucket.Name, e.Key)
 	return &object{
 		scope: s, uri: uri, key: uri[len(uri)-len(e.Key):], version: e.VersionID, class: e.StorageClass, stat: e.Stat,
-		noncurrent: e.Noncurrent, cold: isCold(e.StorageClass, e.AccessTier, e.Size),
+		noncurrent: e.Noncurrent, cold: e.Cold(),
 	}
 }
 
@@ -39,18 +39,6 @@ func (o *object) describe() sources.Object {
 		Key: o.key, Name: o.key, URI: o.uri, Stat: o.stat, VersionID: o.version, Noncurrent: o.noncurrent,
 		StorageClass: o.class, Endpoint: o.scope.client.session.Endpoint(), Body: o,
 	}
-}
-
-// isCold reports whether reading an object would fail, carry a retrieval fee, or move it to a dearer tier.
-func isCold(class, tier string, size int64) bool {
-	const smallestTiered = 128 << 10
-	switch class {
-	case "GLACIER", "DEEP_ARCHIVE", "GLACIER_IR":
-		return true
-	case "INTELLIGENT_TIERING":
-		return !strings.HasPrefix(tier, "FREQUENT") && (size >= smallestTiered || size < 0)
-	}
-	return false
 }
 
 // Concurrency tells the reader of an archive how many of its ranges are worth fetching at once.
@@ -91,7 +79,7 @@ func (o *object) open(ctx context.Context, offset, length int64) (sources.Conten
 		if err != nil || length == 0 || 0 <= content.Stat.Size && content.Stat.Size <= offset {
 			return content, err
 		}
-		if spare && (o.cold || o.classUnknown && isCold(content.Header.Get(classHeader), "", content.Stat.Size)) {
+		if spare && (o.cold || o.classUnknown && isCold(content.Header.Get(classHeader), content.Stat.Size)) {
 			content.Body, content.Skipped = nil, sources.SkipColdStorage
 			return content, nil
 		}
@@ -130,7 +118,7 @@ func (o *object) lookUp(ctx context.Context) error {
 		return err
 	}
 	o.stat, o.class = *stat, header.Get(classHeader)
-	o.cold = isCold(o.class, "", stat.Size)
+	o.cold = isCold(o.class, stat.Size)
 	return nil
 }
 

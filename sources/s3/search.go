@@ -87,7 +87,7 @@ func pastBranch(key string, depth int) string {
 // tryOneOf tries the first entry that is free to read, and remembers it if that works.
 func (s *scope) tryOneOf(ctx context.Context, entries []s3wire.Entry) bool {
 	for _, e := range entries {
-		if e.DeleteMarker || e.Size == 0 || isCold(e.StorageClass, "", e.Size) {
+		if e.DeleteMarker || e.Size == 0 || isCold(e.StorageClass, e.Size) {
 			continue
 		}
 		if !s.canRead(ctx, e.Key, e.VersionID) {
