@@ -78,31 +78,31 @@ func write(t *testing.T, path string, cases []Case) {
 // among and after them, and the test fails unless each does as it must.
 func measure(t *testing.T, engine string, cases []*Case) []*visit {
 	script := []byte(`<!DOCTYPE html><script>fetch('/ran?' + self.origin + ',' + document.baseURI)</script>`)
-	var all, controls, measured []*visit
+	var visits, controls, measured []*visit
 	addControls := func() {
 		pair := []*visit{
 			newVisit(&Case{Path: "o", Headers: [][2]string{{"Content-Type", "text/plain"}}, Body: script}, 0),
 			newVisit(&Case{Path: "o", Headers: [][2]string{{"Content-Type", "text/html"}}, Body: script}, time.Minute),
 		}
-		all, controls = append(all, pair...), append(controls, pair...)
+		visits, controls = append(visits, pair...), append(controls, pair...)
 	}
 	for i, c := range cases {
 		if i%50 == 0 {
 			addControls()
 		}
 		v := newVisit(c, 250*time.Millisecond)
-		all, measured = append(all, v), append(measured, v)
+		visits, measured = append(visits, v), append(measured, v)
 	}
 	addControls()
 
-	browse(t, engine, all)
+	browse(t, engine, visits)
 
 	for i, v := range controls {
 		if mustRun := i%2 == 1; isClosed(v.ran) != mustRun {
 			t.Errorf("%s: control %d, %s: ran is %v", engine, i, v.Headers[0][1], !mustRun)
 		}
 	}
-	for _, v := range all {
+	for _, v := range visits {
 		if !isClosed(v.served) && !t.Failed() {
 			t.Errorf("%s never asked for %v", engine, v.Case)
 		}

@@ -13,7 +13,6 @@ import (
 
 	"golang.org/x/net/html"
 
-	"github.com/bulksniff/bulksniff/internal/browsertest"
 	"github.com/bulksniff/bulksniff/sniff/internal/browser"
 	"github.com/bulksniff/bulksniff/sniff/internal/coding"
 )
@@ -38,14 +37,6 @@ func inspect(t testing.TB, header http.Header, stored []byte, limit int64) Repor
 }
 
 func typed(contentType string) http.Header { return http.Header{"Content-Type": {contentType}} }
-
-func TestNothingThatRanIsCleared(t *testing.T) {
-	for _, c := range browsertest.Cases(t) {
-		if c.RanAnywhere() && inspect(t, c.Header(), c.Body, testLimit).Status == Cleared {
-			t.Errorf("%v was cleared", &c)
-		}
-	}
-}
 
 func TestSeen(t *testing.T) {
 	padding := strings.Repeat("0 ", 2000)

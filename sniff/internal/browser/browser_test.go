@@ -1,17 +1,18 @@
-package browser
+package browser_test
 
 import (
 	"net/http"
 	"testing"
 
 	"github.com/bulksniff/bulksniff/internal/browsertest"
+	"github.com/bulksniff/bulksniff/sniff/internal/browser"
 	"github.com/bulksniff/bulksniff/sniff/internal/coding"
 )
 
 func TestMeasuredCases(t *testing.T) {
 	for _, c := range browsertest.Cases(t) {
-		for e, o := range Open(Response{c.Header(), &coding.Body{Stored: c.Body, Whole: true}}) {
-			engine := Engine(e).String()
+		for e, o := range browser.Open(browser.Response{Header: c.Header(), Body: &coding.Body{Stored: c.Body, Whole: true}}) {
+			engine := browser.Engine(e).String()
 			if !c.Allows(engine, o.Runs) {
 				t.Errorf("%v: want %s, observed %s, but the model says that %s %s",
 					&c, c.Want[engine], c.Observed[engine], engine, o.Reason)
@@ -28,9 +29,9 @@ func TestCannotTellMeansRuns(t *testing.T) {
 			bodies = append(bodies, &coding.Body{Stored: c.Body[:cut]})
 		}
 		for i, body := range bodies {
-			for e, o := range Open(Response{c.Header(), body}) {
-				if c.Ran[Engine(e).String()] && !o.Runs {
-					t.Errorf("%v, cut %d: %v %s", &c, i, Engine(e), o.Reason)
+			for e, o := range browser.Open(browser.Response{Header: c.Header(), Body: body}) {
+				if c.Ran[browser.Engine(e).String()] && !o.Runs {
+					t.Errorf("%v, cut %d: %v %s", &c, i, browser.Engine(e), o.Reason)
 				}
 			}
 		}
@@ -41,28 +42,28 @@ func TestOutcome(t *testing.T) {
 	const cutZstd = "\x28\xb5\x2f\xfd\x00\x58\x01\x80\x00<html>" // the start of a block of 4,096 bytes
 	type facts struct {
 		Runs      bool
-		Kind      Kind
+		Kind      browser.Kind
 		Type      string
 		Sniffed   bool
 		NeedsMore bool
 	}
 	for _, c := range []struct {
-		engine Engine
+		engine browser.Engine
 		header http.Header
 		body   string
 		want   facts
 	}{
-		{Chromium, http.Header{"Content-Type": {"Image/SVG+XML; a=b"}}, "", facts{Runs: true, Kind: SVG, Type: "image/svg+xml"}},
-		{Chromium, http.Header{"Content-Type": {"image/png"}}, "<html>", facts{Type: "image/png"}},
-		{Chromium, nil, "<?xml", facts{Runs: true, Kind: XML, Type: "text/xml", Sniffed: true}},
-		{Chromium, nil, "GIF89a", facts{Sniffed: true}},
-		{Chromium, http.Header{"Content-Disposition": {"attachment"}}, "<p>", facts{Kind: HTML, Type: "text/html", Sniffed: true}},
-		{Firefox, http.Header{"Content-Encoding": {"zstd"}}, cutZstd, facts{Runs: true, Kind: Undecided, Sniffed: true, NeedsMore: true}},
-		{WebKitGTK, http.Header{"Content-Encoding": {"zstd"}}, cutZstd, facts{Sniffed: true}},
-		{WebKitGTK, http.Header{"Content-Type": {"text/html"}}, "<!-- a --><rss>", facts{Runs: true, Kind: XML, Type: "application/rss+xml"}},
-		{WebKitGTK, http.Header{"Content-Type": {"text/plain"}}, "<p>\x00", facts{Runs: true, Kind: HTML, Type: "text/html", Sniffed: true}},
+		{browser.Chromium, http.Header{"Content-Type": {"Image/SVG+XML; a=b"}}, "", facts{Runs: true, Kind: browser.SVG, Type: "image/svg+xml"}},
+		{browser.Chromium, http.Header{"Content-Type": {"image/png"}}, "<html>", facts{Type: "image/png"}},
+		{browser.Chromium, nil, "<?xml", facts{Runs: true, Kind: browser.XML, Type: "text/xml", Sniffed: true}},
+		{browser.Chromium, nil, "GIF89a", facts{Sniffed: true}},
+		{browser.Chromium, http.Header{"Content-Disposition": {"attachment"}}, "<p>", facts{Kind: browser.HTML, Type: "text/html", Sniffed: true}},
+		{browser.Firefox, http.Header{"Content-Encoding": {"zstd"}}, cutZstd, facts{Runs: true, Kind: browser.Undecided, Sniffed: true, NeedsMore: true}},
+		{browser.WebKitGTK, http.Header{"Content-Encoding": {"zstd"}}, cutZstd, facts{Sniffed: true}},
+		{browser.WebKitGTK, http.Header{"Content-Type": {"text/html"}}, "<!-- a --><rss>", facts{Runs: true, Kind: browser.XML, Type: "application/rss+xml"}},
+		{browser.WebKitGTK, http.Header{"Content-Type": {"text/plain"}}, "<p>\x00", facts{Runs: true, Kind: browser.HTML, Type: "text/html", Sniffed: true}},
 	} {
-		o := Open(Response{c.header, &coding.Body{Stored: []byte(c.body)}})[c.engine]
+		o := browser.Open(browser.Response{Header: c.header, Body: &coding.Body{Stored: []byte(c.body)}})[c.engine]
 		if got := (facts{o.Runs, o.Kind, o.Type, o.Sniffed, o.NeedsMore}); got != c.want {
 			t.Errorf("%v, %v, %q: got %+v, want %+v", c.engine, c.header, c.body, got, c.want)
 		}
@@ -71,14 +72,14 @@ func TestOutcome(t *testing.T) {
 
 var ordinaryTypes = []string{"image/jpeg", "text/plain; charset=utf-8", "text/html"}
 
-func ordinary(contentType string) Response {
-	return Response{http.Header{"Content-Type": {contentType}}, &coding.Body{Stored: make([]byte, coding.DefaultLimit)}}
+func ordinary(contentType string) browser.Response {
+	return browser.Response{Header: http.Header{"Content-Type": {contentType}}, Body: &coding.Body{Stored: make([]byte, coding.DefaultLimit)}}
 }
 
 func TestOrdinaryTypesAllocateNothing(t *testing.T) {
 	for _, contentType := range ordinaryTypes {
 		r := ordinary(contentType)
-		if n := testing.AllocsPerRun(10, func() { Open(r) }); n > 0 {
+		if n := testing.AllocsPerRun(10, func() { browser.Open(r) }); n > 0 {
 			t.Errorf("%s: %v allocations", contentType, n)
 		}
 	}
@@ -90,7 +91,7 @@ func BenchmarkOpen(b *testing.B) {
 			r := ordinary(contentType)
 			b.ReportAllocs()
 			for b.Loop() {
-				Open(r)
+				browser.Open(r)
 			}
 		})
 	}
@@ -104,10 +105,10 @@ func FuzzOpen(f *testing.F) {
 			"Content-Type": {contentType}, "X-Content-Type-Options": {options}, "Content-Disposition": {disposition},
 			"Content-Encoding": {encoding}, "Content-Security-Policy": {policy},
 		}
-		unread := Open(Response{Header: header})
-		for e, o := range Open(Response{header, &coding.Body{Stored: stored, Whole: true}}) {
-			if o.Reason == "" || o.Runs && (o.Kind == NoDocument || !unread[e].Runs) {
-				t.Errorf("%v: %+v, and unread %+v", Engine(e), o, unread[e])
+		unread := browser.Open(browser.Response{Header: header})
+		for e, o := range browser.Open(browser.Response{Header: header, Body: &coding.Body{Stored: stored, Whole: true}}) {
+			if o.Reason == "" || o.Runs && (o.Kind == browser.NoDocument || !unread[e].Runs) {
+				t.Errorf("%v: %+v, and unread %+v", browser.Engine(e), o, unread[e])
 			}
 		}
 	})
