@@ -15,16 +15,13 @@ const (
 	keysPerPage = 1000
 	// maxClasses is far more than any store has.
 	maxClasses = 100
-	// S3 never moves a smaller object out of the Frequent tier.
-	minTieredSize = 128 << 10
 )
 
 // A Counter adds up listings. It opens no object.
 type Counter struct {
 	Selection     selection.Selection
 	SamplePercent float64
-	// IsCold reports whether a scan would leave an S3 object's bytes unread.
-	IsCold func(*sources.Object) bool
+	ReadCold      bool
 	// Progress is called now and then with the number of objects listed.
 	Progress func(listed int64)
 
@@ -107,15 +104,31 @@ func (c *Counter) add(obj *sources.Object) {
 		c.remoteArchive = true
 	case size == 0: // no range of it can be asked for
 		u.Heads++
-	case c.IsCold(obj):
+	case c.skipsAsCold(obj):
+		if c.ReadCold {
+			u.Gets++ // which is refused
+		}
 		u.Heads++
 		u.Cold++
 		u.ColdBytes += size
 	default:
 		u.Gets++
 		u.BytesRead += min(size, sniff.HeaderSize)
-		c.retiers = c.retiers || obj.StorageClass == "INTELLIGENT_TIERING" && size >= minTieredSize
+		c.retiers = c.retiers || obj.StorageClass == "INTELLIGENT_TIERING" && isCold(obj)
 	}
+}
+
+func (c *Counter) skipsAsCold(obj *sources.Object) bool {
+	if c.ReadCold {
+		// These answer a GET only while they are restored, which a listing does not show.
+		return obj.StorageClass == "GLACIER" || obj.StorageClass == "DEEP_ARCHIVE"
+	}
+	return isCold(obj)
+}
+
+func isCold(obj *sources.Object) bool {
+	body, ok := obj.Body.(interface{ Cold() bool })
+	return ok && body.Cold()
 }
 
 func (c *Counter) usageOf(obj *sources.Object) *Usage {

@@ -28,6 +28,7 @@ type Estimate struct {
 	// Errors counts the objects and folders that the listing already found unreadable.
 	Errors        int64   `json:"errors"`
 	SamplePercent float64 `json:"sample_percent,omitempty"`
+	ReadCold      bool    `json:"read_cold"`
 
 	Lists    int64   `json:"lists"`
 	ListCost float64 `json:"list_cost"`
@@ -85,7 +86,7 @@ func (u *Usage) add(o Usage) {
 func (c *Counter) Estimate(prices *price.Table, rate float64) Estimate {
 	e := Estimate{
 		Version: version, Sources: c.sources, Complete: !c.brokeOff, Classes: []Class{}, Excluded: c.excluded, Errors: c.errors,
-		SamplePercent: c.SamplePercent, Lists: c.lists, ListCost: prices.Lists(c.lists),
+		SamplePercent: c.SamplePercent, ReadCold: c.ReadCold, Lists: c.lists, ListCost: prices.Lists(c.lists),
 		Currency: prices.Currency, Prices: prices.String(), Rate: rate,
 	}
 	e.Cost = e.ListCost

@@ -15,11 +15,17 @@ import (
 	"github.com/bulksniff/bulksniff/sources"
 )
 
-// A shelf is many objects alike. They have no Body, so a read would panic.
+// A shelf is many objects alike.
 type shelf struct {
 	count        int
 	folder, tier string
 	size         int64
+}
+
+func (s shelf) Cold() bool { return strings.HasPrefix(s.tier, "GLACIER") }
+
+func (shelf) Open(context.Context, int64, int64) (sources.Content, error) {
+	panic("an estimate only lists")
 }
 
 type bucket struct {
@@ -32,7 +38,7 @@ func (b bucket) Objects(context.Context, sources.Range) iter.Seq2[sources.Object
 		for _, s := range b.shelves {
 			for i := range s.count {
 				name := fmt.Sprintf("%s/%06d", s.folder, i)
-				if !yield(sources.Object{Key: name, Name: name, URI: "s3://b/" + name, StorageClass: s.tier, Stat: sources.Stat{Size: s.size}}, nil) {
+				if !yield(sources.Object{Key: name, Name: name, URI: "s3://b/" + name, StorageClass: s.tier, Body: s, Stat: sources.Stat{Size: s.size}}, nil) {
 					return
 				}
 			}
@@ -49,7 +55,7 @@ func counter(t *testing.T, percent float64, exclude ...string) *Counter {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &Counter{Selection: picks, SamplePercent: percent, IsCold: func(obj *sources.Object) bool { return obj.StorageClass == "GLACIER_IR" }}
+	return &Counter{Selection: picks, SamplePercent: percent}
 }
 
 func TestEstimate(t *testing.T) {
@@ -71,7 +77,7 @@ Excluded  4,000 objects
 Requests  60,190: 50,100 GET for 68.9 MiB, 10,025 HEAD, about 65 LIST
 Cost      $0.12, at AWS us-east-1 prices of 2026-12
 Time      1 h 40 min at 10 requests a second (--rate)
-Cold      10,000 objects (9.8 GiB) would be judged by metadata alone (see --read-cold)
+Cold      10,000 objects (9.8 GiB), judged by metadata alone unless --read-cold is given
 
 There is no price for ODD, so that of STANDARD was used.
 The cost leaves out data transfer, KMS, retries, and the further reads of --deep and --archives.
@@ -92,6 +98,18 @@ func TestSampleListsAllAndReadsSome(t *testing.T) {
 	}
 	if e := c.Estimate(price.Default(), 1); e.Objects != 10_000 || e.Lists != 10 || e.Gets != e.Picked || e.Picked < 900 || e.Picked > 1100 {
 		t.Errorf("%+v", e)
+	}
+}
+
+func TestReadColdPaysForRetrieval(t *testing.T) {
+	c := counter(t, 0)
+	c.ReadCold = true
+	if err := c.Count(t.Context(), "s3://b", bucket{shelves: []shelf{{1000, "a", "GLACIER_IR", 1024}, {2, "b", "GLACIER", 5}}}); err != nil {
+		t.Fatal(err)
+	}
+	e := c.Estimate(price.Default(), 1)
+	if got := fmt.Sprintf("%d %d %d %.6f", e.Gets, e.Heads, e.Cold, e.Classes[0].Cost); got != "1002 2 2 0.010029" {
+		t.Error(got)
 	}
 }
 

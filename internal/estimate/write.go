@@ -48,7 +48,11 @@ func (e Estimate) WriteText(w io.Writer, prices *price.Table) error {
 		fact("Time", "%s at %s requests a second (--rate)", duration(e.Seconds), decimal(e.Rate))
 	}
 	if e.Cold > 0 {
-		fact("Cold", "%s (%s) would be judged by metadata alone (see --read-cold)", text.Count(e.Cold, "object"), text.Bytes(e.ColdBytes))
+		unless := "--read-cold is given"
+		if e.ReadCold {
+			unless = "restored"
+		}
+		fact("Cold", "%s (%s), judged by metadata alone unless %s", text.Count(e.Cold, "object"), text.Bytes(e.ColdBytes), unless)
 	}
 	if e.Errors > 0 {
 		fact("Errors", "%s cannot be read or listed", text.Count(e.Errors, "item"))

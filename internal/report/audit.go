@@ -109,14 +109,6 @@ func (s *spread) add(o spread) {
 	}
 }
 
-func (s spread) worst() verdict.Severity {
-	worst := verdict.High
-	for worst > verdict.None && s[worst] == 0 {
-		worst--
-	}
-	return worst
-}
-
 // clip returns a copy of s, which would otherwise hold on to the whole record it came from, of about limit bytes at most.
 func clip(s string, limit int) string {
 	if len(s) <= limit {

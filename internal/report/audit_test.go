@@ -142,8 +142,8 @@ func TestPlacesCountEachObjectOnce(t *testing.T) {
 					inside++
 				}
 			}
-			if total += place.counts.total(); place.counts.total() > inside {
-				t.Fatalf("%q holds %d of %q, not %d", place.folder, inside, uris, place.counts.total())
+			if total += place.count; place.count > inside {
+				t.Fatalf("%q holds %d of %q, not %d", place.folder, inside, uris, place.count)
 			}
 		}
 		if total != int64(len(uris)) {
@@ -265,7 +265,7 @@ func TestPageStaysSmall(t *testing.T) {
 	}
 	var grouped int64
 	for _, g := range a.causes.groups(classDangerous, classFinding, classError) {
-		grouped += g.counts.total()
+		grouped += g.count
 	}
 	if grouped != a.Rows() {
 		t.Errorf("the groups hold %d of %d rows", grouped, a.Rows())

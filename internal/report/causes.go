@@ -110,7 +110,7 @@ func (cs *causes) add(r *scanner.Result, at place) int64 {
 		(*cs)[c] = where
 	}
 	where.add(at, maxCauseBranches)
-	return where.all.counts.total()
+	return where.all.count
 }
 
 // A group is one line of a report: a cause in a place.
@@ -130,7 +130,7 @@ func (cs causes) groups(classes ...class) []group {
 		}
 	}
 	slices.SortFunc(groups, func(a, b group) int {
-		return cmp.Or(cmp.Compare(b.class, a.class), cmp.Compare(b.severity, a.severity), cmp.Compare(b.counts.total(), a.counts.total()),
+		return cmp.Or(cmp.Compare(b.class, a.class), cmp.Compare(b.severity, a.severity), cmp.Compare(b.count, a.count),
 			strings.Compare(a.folder, b.folder), strings.Compare(a.kind, b.kind), strings.Compare(a.stored, b.stored), strings.Compare(a.actual, b.actual))
 	})
 	return groups
@@ -140,7 +140,7 @@ func (cs causes) groups(classes ...class) []group {
 func firstGroups(groups []group, n int) (first []group, objectsLeft int64) {
 	n = min(n, len(groups))
 	for _, g := range groups[n:] {
-		objectsLeft += g.counts.total()
+		objectsLeft += g.count
 	}
 	return groups[:n], objectsLeft
 }

@@ -58,7 +58,7 @@ func (ds *dangers) worstFirst() []*danger {
 		slices.SortStableFunc(d.examples, func(a, b *entry) int { return strings.Compare(a.Name, b.Name) })
 	}
 	return slices.SortedFunc(maps.Values(ds.byKey), func(a, b *danger) int {
-		return cmp.Or(cmp.Compare(b.severity, a.severity), cmp.Compare(b.where.counts.total(), a.where.counts.total()),
+		return cmp.Or(cmp.Compare(b.severity, a.severity), cmp.Compare(b.where.count, a.where.count),
 			strings.Compare(a.examples[0].Name, b.examples[0].Name), strings.Compare(a.Reason, b.Reason))
 	})
 }

@@ -107,7 +107,7 @@ func (a *Audit) page(share float64) (*page, error) {
 	}
 	for _, d := range a.dangers.worstFirst() {
 		p.Dangers = append(p.Dangers, cardOf(d, allow(maxDangerExamples)))
-		p.DangersLeft -= d.where.counts.total()
+		p.DangersLeft -= d.where.count
 	}
 	for _, file := range a.Files[:min(len(a.Files), openLines)] {
 		p.PlanCommands = append(p.PlanCommands, planCommand(file))

@@ -12,7 +12,7 @@ type line struct {
 }
 
 func lineOf(g group) line {
-	return line{g.status(), text.Line(g.kind), g.stored, g.actual, g.name(), g.dates(), g.counts.total()}
+	return line{g.status(), text.Line(g.kind), g.stored, g.actual, g.name(), g.dates(), g.count}
 }
 
 type groupTable struct {
@@ -45,7 +45,7 @@ func cardOf(d *danger, limit int) dangerCard {
 	open, folded := fold(examples, 3)
 	return dangerCard{
 		line: lineOf(group{d.cause, d.where}), advice: d.advice, Title: helpFor(verdict.Rule(d.kind)).Title,
-		Open: open, Folded: folded, Left: d.where.counts.total() - int64(len(examples)),
+		Open: open, Folded: folded, Left: d.where.count - int64(len(examples)),
 	}
 }
 

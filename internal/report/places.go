@@ -43,6 +43,7 @@ func commonFolder(a, b string) string {
 // A place counts some objects, and knows the deepest folder that holds them all.
 type place struct {
 	folder      string
+	count       int64
 	counts      spread
 	first, last time.Time
 	// rest marks what remains of a folder once other places have been named.
@@ -50,17 +51,18 @@ type place struct {
 }
 
 func placeOf(r *scanner.Result) place {
-	p := place{folder: folderOf(r), first: r.Modified, last: r.Modified}
+	p := place{folder: folderOf(r), count: 1, first: r.Modified, last: r.Modified}
 	p.counts[r.Severity] = 1
 	return p
 }
 
 func (p *place) add(o place) {
-	if p.counts.total() == 0 {
+	if p.count == 0 {
 		p.folder = strings.Clone(o.folder)
 	} else {
 		p.folder = commonFolder(p.folder, o.folder)
 	}
+	p.count += o.count
 	p.counts.add(o.counts)
 	if !o.first.IsZero() && (p.first.IsZero() || o.first.Before(p.first)) {
 		p.first = o.first
@@ -107,7 +109,7 @@ func (p *places) add(one place, limit int) {
 	p.all.add(one)
 	if p.branches == nil || len(p.all.folder) < len(before.folder) {
 		p.branches, p.pruned = map[string]*place{}, place{}
-		if before.counts.total() > 0 {
+		if before.count > 0 {
 			p.branches[p.branchOf(before.folder)] = new(before)
 		}
 	}
@@ -138,7 +140,7 @@ func (p *places) prune() {
 
 func (p *places) largestFirst() []*place {
 	return slices.SortedFunc(maps.Values(p.branches), func(a, b *place) int {
-		return cmp.Or(cmp.Compare(b.counts.total(), a.counts.total()), strings.Compare(a.folder, b.folder))
+		return cmp.Or(cmp.Compare(b.count, a.count), strings.Compare(a.folder, b.folder))
 	})
 }
 
@@ -147,16 +149,15 @@ func (p *places) largestFirst() []*place {
 func (p *places) divide(n int, minShare float64, minCount int64) []place {
 	var named []place
 	branches, rest := p.largestFirst(), p.pruned
-	few := len(branches) <= n && rest.counts.total() == 0
+	few := len(branches) <= n && rest.count == 0
 	for _, b := range branches {
-		count := b.counts.total()
-		if count >= minCount && (few || len(named) < n && float64(count) >= minShare*float64(p.all.counts.total())) {
+		if b.count >= minCount && (few || len(named) < n && float64(b.count) >= minShare*float64(p.all.count)) {
 			named = append(named, *b)
 		} else {
 			rest.add(*b)
 		}
 	}
-	if rest.counts.total() > 0 {
+	if rest.count > 0 {
 		rest.rest = slices.ContainsFunc(named, func(b place) bool { return strings.HasPrefix(b.folder, rest.folder) })
 		named = append(named, rest)
 	}

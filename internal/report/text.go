@@ -84,7 +84,7 @@ func (t *terminal) section(title string, groups []group) {
 	shown, left := firstGroups(groups, maxTextGroups)
 	countWidth := 0
 	for _, g := range shown {
-		countWidth = max(countWidth, len(text.Number(g.counts.total())))
+		countWidth = max(countWidth, len(text.Number(g.count)))
 	}
 	for _, g := range shown {
 		l := lineOf(g)
