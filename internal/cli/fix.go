@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -97,7 +98,13 @@ func (a *app) runFix(cmd *cobra.Command, r *fixRun, prepare func(context.Context
 	}
 	defer session.Close()
 	r.setup.Session = session
+	slow := time.AfterFunc(3*time.Second, func() {
+		if !r.quiet {
+			fmt.Fprintln(a.stderr, "Checking every line before anything is "+r.past+"...")
+		}
+	})
 	work, err := prepare(ctx, r.setup)
+	slow.Stop()
 	if err != nil {
 		return err
 	}
