@@ -91,6 +91,7 @@ func TestHugeStructuresAreRefused(t *testing.T) {
 		{"text/html", "<p" + manyAttributes() + ">", "too many attributes"},
 		{"text/xml", "<a>" + strings.Repeat("a", maxToken+1) + "</a>", "too long"},
 		{"text/xml", entity + "<a>" + strings.Repeat("&e;", 10000) + "</a>", "too long"},
+		{"text/xml", `<a xmlns="` + strings.Repeat("a", 1000) + `"/>`, "namespace too long"},
 		{"text/xml", strings.Repeat("<a>", 10000), "too deep"},
 	} {
 		if got := inspect(t, typed(c.contentType), []byte(c.body), testLimit); got.Status != Uncleared || !strings.Contains(got.What, c.want) {

@@ -15,7 +15,7 @@ import (
 // not modelled. A document is cleared only if every charset that it names anywhere reads ASCII as ASCII, and if it has
 // no control byte, without which UTF-16 and ISO-2022-JP can hide no markup.
 var (
-	charsetLabel = regexp.MustCompile(`(?i)(?:charset|encoding)\s*=[\s"']*([^\s"';,?]*)`)
+	charsetLabel = regexp.MustCompile(`(?i)(?:charset|encoding)(?:\*|\s*=[\s"']*([^\s"';,?]*))`)
 	utf8Label    = regexp.MustCompile(`(?i)^utf-?8$`)
 	utf16Label   = regexp.MustCompile(`(?i)^utf-16(le|be)?$`)
 	oneByteLabel = regexp.MustCompile(`(?i)^((us-)?ascii|iso[-_]?8859-\d\d?|latin\d|(windows-|cp)125\d|koi8-[ru])$`)

@@ -94,6 +94,7 @@ var documents = []struct {
 	{asHTML, `<meta charset="utf-7">`, Uncleared, "(utf-7)"},
 	{asHTML, "<p>\x1b(B", Uncleared, "control character"},
 	{"text/html; charset=utf-16le", "<p>", Uncleared, "(utf-16le)"},
+	{"text/xml; charset*=UTF-8''shift_jis", "<a/>", Uncleared, "a charset"},
 	{asHTML, "<rss></rss>", Uncleared, "different ways"},
 	{asSVG, svg(`<use href="other.svg#a"/>`), Uncleared, "another document"},
 	{asSVG, svg(`<set attributeName="xlink:href" to="#a"/>`), Uncleared, "an animation"},

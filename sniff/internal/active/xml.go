@@ -14,8 +14,9 @@ import (
 const (
 	svgNamespace = "http://www.w3.org/2000/svg"
 	xmlNamespace = "http://www.w3.org/XML/1998/namespace"
-	// maxDepth bounds the open elements.
-	maxDepth = 256
+
+	// These bound the work that each byte of a document can cause.
+	maxDepth, maxNamespace, maxExpansion = 256, 256, 64 << 20
 )
 
 // isLive reports whether browsers give meaning to the elements of a namespace. All others are data to them.
@@ -35,9 +36,11 @@ type xmlScan struct {
 	// bare says that the root is svg or html with no namespace. Browsers run none of it, but nor is it data.
 	bare bool
 	// sawLive says that a live namespace has been declared.
-	sawLive, sawDoctype bool
-	depth               int
-	element             element
+	sawLive bool
+
+	sawDoctype, gaveUp bool
+	depth              int
+	element            element
 }
 
 func (f *findings) scanXML(in *input, inEntity bool) error {
@@ -45,15 +48,14 @@ func (f *findings) scanXML(in *input, inEntity bool) error {
 	s.source = &tokenSource{Reader: bufio.NewReaderSize(in, 2048)}
 	s.decoder = xml.NewDecoder(s.source)
 	s.decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
-	for f.active == "" {
+	for f.active == "" && !s.gaveUp {
 		s.source.spent = 0
 		token, err := s.decoder.Token()
 		switch token := token.(type) {
 		case xml.StartElement:
 			s.start(token)
 			if s.depth++; s.depth > maxDepth {
-				f.doubt("elements nested too deep to inspect")
-				return nil
+				s.giveUp("elements nested too deep to inspect")
 			}
 		case xml.EndElement:
 			s.depth--
@@ -76,6 +78,11 @@ func (f *findings) scanXML(in *input, inEntity bool) error {
 		}
 	}
 	return nil
+}
+
+func (s *xmlScan) giveUp(what string) {
+	s.doubt(what)
+	s.gaveUp = true
 }
 
 func (s *xmlScan) start(tag xml.StartElement) {
@@ -105,6 +112,9 @@ func (s *xmlScan) start(tag xml.StartElement) {
 }
 
 func (s *xmlScan) declare(prefix, namespace string) {
+	if len(namespace) > maxNamespace {
+		s.giveUp("a namespace too long to inspect")
+	}
 	switch namespace = visible(namespace); {
 	case namespace == "" && prefix != "xmlns", (namespace == xmlNamespace) != (prefix == "xml"),
 		namespace == "http://www.w3.org/2000/xmlns/":
@@ -141,9 +151,9 @@ func (s *xmlScan) instruction(pi xml.ProcInst) {
 type tokenSource struct {
 	*bufio.Reader
 	spent int
-	// entityCost is the most that one reference can expand to.
-	entityCost int
-	err        error
+	// entityCost is the most that one reference can expand to, and expanded the most that all so far have.
+	entityCost, expanded int
+	err                  error
 }
 
 func (t *tokenSource) ReadByte() (byte, error) {
@@ -151,10 +161,11 @@ func (t *tokenSource) ReadByte() (byte, error) {
 	switch t.spent++; c {
 	case '&':
 		t.spent += t.entityCost
+		t.expanded += t.entityCost
 	case '=': // may be an attribute, which takes more room than its text
 		t.spent += 64
 	}
-	if t.spent > maxToken {
+	if t.spent > maxToken || t.expanded > maxExpansion {
 		err = errLongToken
 	}
 	if err != nil {

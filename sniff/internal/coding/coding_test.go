@@ -130,6 +130,15 @@ func TestDecodeFaults(t *testing.T) {
 	}
 }
 
+// The zstd command writes a file's size into the frame, and that may be larger than the window.
+func TestZstdSizeIsNotTheWindow(t *testing.T) {
+	w, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithSingleSegment(false))
+	body := Body{Stored: w.EncodeAll(make([]byte, zstdWindow+1), nil), Whole: true}
+	if p := body.Decode(Parse("zstd")); p.Status != Filled {
+		t.Errorf("status %d", p.Status)
+	}
+}
+
 func TestBombsAreBounded(t *testing.T) {
 	emptyBlocks := slices.Concat([]byte(gzipMagic), make([]byte, 7), bytes.Repeat([]byte("\x00\x00\x00\xff\xff"), 1<<20))
 	body := Body{Stored: encode(t, emptyBlocks, "gzip"), Whole: true}
