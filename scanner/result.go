@@ -35,27 +35,3 @@ type Failure struct {
 	Code    sources.Code
 	Message string
 }
-
-// A Sink receives the rows of a scan, from one goroutine at a time. An error from it stops the scan.
-type Sink interface {
-	Write(Result) error
-}
-
-// SinkFunc makes a [Sink] of a function.
-type SinkFunc func(Result) error
-
-// Write calls f.
-func (f SinkFunc) Write(r Result) error { return f(r) }
-
-// A Flusher is a [Sink] that buffers. A scan flushes it several times a second and at its end.
-type Flusher interface {
-	Sink
-	Flush() error
-}
-
-// A Baseline knows the findings and errors that have been seen before.
-type Baseline interface {
-	// Has reports whether all the findings of r, or its error, are known for the same content. It is called from
-	// one goroutine at a time.
-	Has(r Result) (bool, error)
-}

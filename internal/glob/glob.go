@@ -3,6 +3,7 @@ package glob
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -41,6 +42,17 @@ func (s Set) Match(name string) bool {
 	name = strings.TrimPrefix(name, "./") // as tar writes names
 	return matchAny(s.pathPatterns, name) || matchAny(s.basePatterns, name[strings.LastIndexByte(name, '/')+1:])
 }
+
+// MatchPlain is Match for globs that waive a check. It refuses a name such as "site/../a", which only seems to lie
+// in the folder that a pattern names.
+func (s Set) MatchPlain(name string) bool {
+	if strings.Contains(name, "..") && slices.Contains(strings.FieldsFunc(name, isSeparator), "..") {
+		return slices.Contains(s.basePatterns, "**")
+	}
+	return s.Match(name)
+}
+
+func isSeparator(r rune) bool { return r == '/' || r == '\\' }
 
 // MatchTree reports whether a pattern matches name or a folder that holds it.
 func (s Set) MatchTree(name string) bool {

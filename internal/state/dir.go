@@ -1,0 +1,135 @@
+// Package state keeps on disk what lets a scan resume, and lets the next one skip unchanged objects.
+//
+// A state folder holds:
+//
+//	lock        held by the running process; the system releases it when the process ends
+//	log         one entry for each object that the current run has dealt with, in the order of its rows
+//	checkpoint  how far the current run has come; absent between runs
+//	index       the entries of the last complete run, sorted by key
+//
+// These rules make a crash at any point harmless:
+//
+//  1. The log and the output only grow. Both are synced before a checkpoint names their lengths.
+//  2. The checkpoint and the index are written under another name, synced, renamed, and their folder is synced.
+//  3. Resuming cuts the log and the output back to the checkpoint's lengths, after checking their checksums.
+//  4. A run ends by writing the index, removing the checkpoint, and only then removing the log. A new run removes an
+//     old checkpoint before it touches the log or the output.
+//  5. Every byte is under a checksum, and what fails it is never used.
+package state
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+)
+
+// formatVersion covers every file in the folder.
+const formatVersion = 1
+
+const (
+	lockName       = "lock"
+	logName        = "log"
+	checkpointName = "checkpoint"
+	indexName      = "index"
+	tempSuffix     = ".tmp"
+)
+
+// ErrDamaged is wrapped by the error for a file that fails its checks.
+var ErrDamaged = errors.New("damaged")
+
+func damaged(name, why string) error {
+	return fmt.Errorf("the state's %s is %w (%s)", name, ErrDamaged, why)
+}
+
+// A Dir is a locked state folder.
+type Dir struct {
+	path string
+	disk Disk
+	lock *flock.Flock
+}
+
+// Open creates the folder if need be, and locks it.
+func Open(path string, disk Disk) (*Dir, error) {
+	if err := os.MkdirAll(path, 0o700); err != nil {
+		return nil, fmt.Errorf("cannot make the state folder: %w", err)
+	}
+	d := &Dir{path: path, disk: disk, lock: flock.New(filepath.Join(path, lockName))}
+	if err := d.checkOwnership(); err != nil {
+		return nil, err
+	}
+	switch locked, err := d.lock.TryLock(); {
+	case err != nil:
+		return nil, fmt.Errorf("cannot lock the state folder %s: %w", path, err)
+	case !locked:
+		return nil, fmt.Errorf("another scan holds the lock on the state folder %s: wait for it to end, or use another folder", path)
+	}
+	return d, nil
+}
+
+// checkOwnership refuses a folder where someone else's files have the state's names. The lock file is made first and
+// never removed, so it marks a folder as ours.
+func (d *Dir) checkOwnership() error {
+	if _, err := os.Lstat(d.file(lockName)); err == nil {
+		return nil
+	}
+	for name, magic := range map[string]string{logName: logMagic, checkpointName: checkpointMagic, indexName: indexMagic} {
+		f, err := os.Open(d.file(name))
+		if err != nil {
+			continue
+		}
+		start := make([]byte, len(magic))
+		_, err = io.ReadFull(f, start)
+		if err = errors.Join(err, f.Close()); err != nil || string(start) != magic {
+			return fmt.Errorf("%s is not bulksniff's, and would be overwritten: give the state a folder of its own", d.file(name))
+		}
+	}
+	return nil
+}
+
+// Close releases the lock.
+func (d *Dir) Close() error { return d.lock.Close() }
+
+// EndRun forgets the run in progress, so that the next scan starts a new one. The index stays.
+func (d *Dir) EndRun() error {
+	if err := d.remove(checkpointName); err != nil {
+		return err
+	}
+	if err := d.disk.SyncDir(d.path); err != nil {
+		return err
+	}
+	return d.remove(logName)
+}
+
+func (d *Dir) file(name string) string { return filepath.Join(d.path, name) }
+
+func (d *Dir) remove(name string) error {
+	if err := d.disk.Remove(d.file(name)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// replace writes the named file by rule 2.
+func (d *Dir) replace(name string, write func(io.Writer) error) error {
+	temp := d.file(name + tempSuffix)
+	f, err := d.disk.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_TRUNC)
+	if err != nil {
+		return err
+	}
+	if err = write(f); err == nil {
+		err = f.Sync()
+	}
+	if err = errors.Join(err, f.Close()); err != nil {
+		_ = d.disk.Remove(temp) // frees the space; the next attempt would overwrite it anyway
+		return err
+	}
+	if err := d.disk.Rename(temp, d.file(name)); err != nil {
+		return err
+	}
+	return d.disk.SyncDir(d.path)
+}

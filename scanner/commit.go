@@ -1,0 +1,112 @@
+package scanner
+
+import "fmt"
+
+// commit counts a job, writes its rows, and moves the position past it.
+func (r *run) commit(j *job) error {
+	for _, t := range j.tasks {
+		if t.fate == doneBefore {
+			continue
+		}
+		if err := r.commitTask(t); err != nil {
+			return err
+		}
+		if err := r.journal.add(t.entry); err != nil {
+			return err
+		}
+	}
+	if j.unordered {
+		r.position.Unordered, r.position.Done = true, nil
+	} else {
+		r.position.Done.Add(j.covers)
+	}
+	r.journal.moved()
+	return nil
+}
+
+func (r *run) commitTask(t *task) error {
+	s := &r.summary
+	if t.object.Container {
+		if t.fate == vanished || t.result.Error == nil && len(t.result.Findings) == 0 {
+			return nil
+		}
+		r.position.Listed = r.position.Listed || t.result.Error != nil
+		return r.commitRow(t, &t.result)
+	}
+
+	r.position.Listed = true
+	mislabeled, dangerous := s.Mislabeled, s.Dangerous
+	switch t.fate {
+	case excluded:
+		s.Excluded++
+		return nil
+	case vanished:
+		s.Vanished++
+	case judged, reused:
+		if err := r.commitRow(t, &t.result); err != nil {
+			return err
+		}
+		if err := r.commitMembers(t); err != nil {
+			return err
+		}
+	}
+	// An archive is drawn as one, so it counts once however many of its members have findings.
+	s.Sample.count(t, s.Mislabeled > mislabeled, s.Dangerous > dangerous)
+	return nil
+}
+
+func (r *run) commitMembers(t *task) error {
+	if t.members == nil {
+		return nil
+	}
+	var ordinal int64
+	for row, err := range t.members.rows() {
+		var member Result
+		if err == nil {
+			err = member.UnmarshalJSON(row)
+		}
+		if err != nil {
+			return fmt.Errorf("cannot read back the rows of %s: %w", t.object.URI, err)
+		}
+		if err := r.commitRow(t, &member); err != nil {
+			return err
+		}
+		if err := r.journal.addMember(t, ordinal, row); err != nil {
+			return err
+		}
+		ordinal++
+	}
+	return nil
+}
+
+func (r *run) commitRow(t *task, result *Result) error {
+	s := &r.summary
+	if rules := r.ignoredRules(t.object.Name, result.Findings, s.Started); len(rules) > 0 {
+		s.Ignored += int64(len(rules))
+		result.Verdict = result.Without(rules...)
+	}
+	s.Count(result)
+	if t.fate == reused {
+		s.Reused++
+	}
+
+	known, err := r.inBaseline(result)
+	if err != nil {
+		return fmt.Errorf("cannot read the baseline: %w", err)
+	}
+	if known {
+		s.Known.Count(result)
+	}
+	wanted := r.options.All || result.Error != nil || result.Severity >= r.options.MinSeverity
+	if wanted && !known || result.Skipped != "" {
+		return writeError(r.sink.Write(*result))
+	}
+	return nil
+}
+
+func (r *run) inBaseline(result *Result) (bool, error) {
+	if r.options.Baseline == nil || result.Error == nil && len(result.Findings) == 0 {
+		return false, nil
+	}
+	return r.options.Baseline.Has(*result)
+}

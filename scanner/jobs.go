@@ -1,0 +1,105 @@
+package scanner
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/bulksniff/bulksniff/sources"
+)
+
+// A jobMaker groups tasks into jobs, and sends them on.
+type jobMaker struct {
+	*pool
+	mu   sync.Mutex
+	open *job   // being filled
+	at   string // the key that the next job starts after
+}
+
+// start sends on a part-filled job whenever the listing pauses. The function that it returns sends the last job and
+// closes the queues.
+func (m *jobMaker) start(ctx context.Context) (finish func()) {
+	finished := make(chan struct{})
+	var flusher sync.WaitGroup
+	flusher.Go(func() {
+		ticker := time.NewTicker(tickInterval)
+		defer ticker.Stop()
+		for last := false; !last; {
+			select {
+			case <-ticker.C:
+			case <-finished:
+				last = true
+			}
+			m.mu.Lock()
+			_ = m.send(ctx) // fails only once ctx is done, which the lister sees for itself
+			m.mu.Unlock()
+		}
+	})
+	return func() {
+		close(finished)
+		flusher.Wait()
+		close(m.toRead)
+		close(m.toCommit)
+	}
+}
+
+// moveTo starts a run of neighbouring keys. The run before must have ended.
+func (m *jobMaker) moveTo(after string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.at = after
+}
+
+func (m *jobMaker) add(ctx context.Context, t *task, unordered bool) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	j := m.extend(t.object.Key, unordered)
+	j.tasks = append(j.tasks, t)
+	if t.fate == unread {
+		j.reads++
+	}
+	if len(j.tasks) < maxJobSize && int64(j.reads) < m.readsPerJob.Load() && m.spools.Load() <= maxSpools {
+		return nil
+	}
+	return m.send(ctx)
+}
+
+// endAt ends a run of keys, which has no more up to through.
+func (m *jobMaker) endAt(ctx context.Context, through string, unordered bool) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.extend(through, unordered)
+	return m.send(ctx)
+}
+
+func (m *jobMaker) extend(through string, unordered bool) *job {
+	if m.open == nil {
+		m.open = &job{covers: sources.Range{After: m.at}, read: make(chan struct{})}
+	}
+	m.at, m.open.covers.Through, m.open.unordered = through, through, unordered
+	return m.open
+}
+
+// send blocks while the window or the workers are full. After it has failed once it always fails, so that no job is
+// committed beyond a gap.
+func (m *jobMaker) send(ctx context.Context) error {
+	j := m.open
+	if j == nil {
+		return nil
+	}
+	m.open = nil
+	if err := m.window.Acquire(ctx, j.weight()); err != nil {
+		j.release()
+		return err
+	}
+	if j.reads > 0 {
+		m.toCommit <- j // has room for the whole window
+		m.toRead <- j   // the workers drain it even when stopped
+		return nil
+	}
+	turn := m.turnIfCrowded(j)
+	close(j.read)
+	m.toCommit <- j
+	await(ctx, turn)
+	return nil
+}

@@ -1,0 +1,223 @@
+package scanner
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/bulksniff/bulksniff/internal/state"
+	"github.com/bulksniff/bulksniff/internal/text"
+)
+
+// ErrCannotResume is wrapped by the error of a scan that does not match the unfinished one in its [State]. Nothing
+// has been changed then; [State.Restart] abandons the old scan.
+var ErrCannotResume = errors.New("cannot resume the unfinished scan")
+
+// A journal keeps a run's progress in its state folder. A nil journal keeps nothing.
+type journal struct {
+	run      *run
+	config   *State
+	dir      *state.Dir
+	log      *state.Log
+	settings settings
+	// previous is the last complete run's index, if its verdicts may be reused.
+	previous *state.Index
+	// resumed is the part of the log that earlier attempts wrote.
+	resumed state.Mark
+
+	saved   time.Time
+	unsaved bool
+}
+
+func openJournal(r *run) (_ *journal, err error) {
+	j := &journal{run: r, config: r.options.State, saved: time.Now()}
+	if j.settings, err = settingsOf(r); err != nil {
+		return nil, err
+	}
+	if j.dir, err = state.Open(j.config.Dir, r.disk); err != nil {
+		return nil, err
+	}
+	if err = j.resumeOrBegin(); err == nil && j.config.Incremental {
+		err = j.openPrevious()
+	}
+	if err != nil {
+		j.close()
+		return nil, err
+	}
+	return j, nil
+}
+
+func (j *journal) resumeOrBegin() (err error) {
+	if !j.config.Restart {
+		switch resumed, err := j.resume(); {
+		case errors.Is(err, state.ErrDamaged):
+			j.notify(err.Error() + ", so this scan starts afresh")
+		case resumed || err != nil:
+			return err
+		}
+	}
+	if err = j.dir.EndRun(); err == nil {
+		j.log, err = j.dir.OpenLog(state.Mark{})
+	}
+	return j.saveError(err)
+}
+
+func (j *journal) resume() (bool, error) {
+	checkpoint, err := j.dir.LoadCheckpoint()
+	if checkpoint == nil {
+		return false, err
+	}
+	if changed := checkpoint.Settings.Changed(j.settings.all); len(changed) > 0 {
+		return false, fmt.Errorf("%w in %s: it ran with another %s", ErrCannotResume, j.config.Dir, strings.Join(changed, ", "))
+	}
+	var summary Summary
+	if err := json.Unmarshal(checkpoint.Summary, &summary); err != nil {
+		return false, fmt.Errorf("the state's checkpoint is %w (%w)", state.ErrDamaged, err)
+	}
+	if j.log, err = j.dir.OpenLog(checkpoint.Log); err != nil {
+		return false, err
+	}
+	if rewinder, ok := j.run.sink.(Rewinder); ok {
+		if err := rewinder.Rewind(checkpoint.Output); err != nil {
+			return false, fmt.Errorf("%w in %s: %w", ErrCannotResume, j.config.Dir, err)
+		}
+	}
+	summary.Sources = j.run.summary.Sources // JSON may have mangled them
+	j.run.summary, j.run.position, j.resumed = summary, checkpoint.Position, checkpoint.Log
+	j.notify(fmt.Sprintf("resuming the scan of %s, after %s", summary.Started.Format(time.RFC3339), text.Count(summary.Objects, "object")))
+	return true, nil
+}
+
+func (j *journal) openPrevious() error {
+	index, err := j.dir.OpenIndex()
+	why := &j.run.summary.FullRead
+	switch {
+	case errors.Is(err, state.ErrDamaged):
+		*why = err.Error()
+	case err != nil:
+		return err
+	case index == nil:
+		*why = "no earlier scan has completed"
+	default:
+		changed := index.Settings.Changed(j.settings.verdicts)
+		if len(changed) == 0 {
+			j.previous = index
+			return nil
+		}
+		*why = "the last scan ran with another " + strings.Join(changed, ", ")
+		return index.Close()
+	}
+	return nil
+}
+
+func (j *journal) notify(message string) {
+	if j.config.Notify != nil {
+		j.config.Notify(message)
+	}
+}
+
+func (j *journal) add(e state.Entry) error {
+	if j == nil {
+		return nil
+	}
+	return j.saveError(j.log.Add(e))
+}
+
+// moved notes that there is progress to save. A run that has dealt with no object leaves no checkpoint, so that a
+// mistyped source does not stand in the way of the right one.
+func (j *journal) moved() {
+	if j != nil && j.run.position.Listed {
+		j.unsaved = true
+	}
+}
+
+func (j *journal) due() bool {
+	return j != nil && time.Since(j.saved) >= j.run.checkpointInterval
+}
+
+// checkpoint saves the position together with the lengths of the output and the log.
+func (j *journal) checkpoint() (err error) {
+	if j == nil || !j.unsaved {
+		return nil
+	}
+	checkpoint := state.Checkpoint{Settings: j.settings.all, Position: j.run.position}
+	if rewinder, ok := j.run.sink.(Rewinder); ok {
+		if checkpoint.Output, err = rewinder.Mark(); err != nil {
+			return writeError(err)
+		}
+	}
+	if checkpoint.Summary, err = json.Marshal(j.run.summary); err != nil {
+		return err
+	}
+	if checkpoint.Log, err = j.log.Sync(); err == nil {
+		err = j.dir.SaveCheckpoint(checkpoint)
+	}
+	j.saved, j.unsaved = time.Now(), false
+	return j.saveError(err)
+}
+
+// complete turns the log into the index, and ends the run.
+func (j *journal) complete(ctx context.Context) error {
+	if j == nil {
+		return nil
+	}
+	// The sort cannot be resumed, so a deadline that cut it short would do so every time.
+	sortCtx, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer cancel(nil)
+	defer context.AfterFunc(ctx, func() {
+		if !errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			cancel(context.Cause(ctx))
+		}
+	})()
+
+	j.closePrevious() // Windows cannot replace an open file
+	mark, err := j.log.Sync()
+	if err == nil {
+		err = j.dir.SaveIndex(sortCtx, mark, state.About{Settings: j.settings.verdicts})
+	}
+	if err != nil {
+		return cmp.Or(context.Cause(sortCtx), j.saveError(err))
+	}
+	return j.abandon()
+}
+
+// abandon ends the run, and leaves the index as it is.
+func (j *journal) abandon() error {
+	if j == nil {
+		return nil
+	}
+	j.closeLog()
+	return j.saveError(j.dir.EndRun())
+}
+
+func (j *journal) saveError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot save the state in %s: %w", j.config.Dir, err)
+}
+
+// close ignores errors, since all that counts was synced.
+func (j *journal) close() {
+	j.closeLog()
+	j.closePrevious()
+	_ = j.dir.Close()
+}
+
+func (j *journal) closeLog() {
+	if j.log != nil {
+		_ = j.log.Close()
+		j.log = nil
+	}
+}
+
+func (j *journal) closePrevious() {
+	if j.previous != nil {
+		_ = j.previous.Close()
+		j.previous = nil
+	}
+}

@@ -1,0 +1,75 @@
+package scanner
+
+import (
+	"time"
+
+	"github.com/bulksniff/bulksniff/sniff/verdict"
+	"github.com/bulksniff/bulksniff/sources"
+)
+
+// The limits of [Options].
+const (
+	MaxHeaderBytes = 1 << 20
+	MaxWorkers     = 4096
+)
+
+// Options configure a [Scanner]. The zero value scans everything and trusts nothing.
+//
+// Globs match [sources.Object.Name]. They support **, and one with no slash matches the base name at any depth.
+type Options struct {
+	Verdict verdict.Options
+	// HeaderBytes is how much of each object is read at first. The default and the least is 1,445.
+	HeaderBytes int
+	// Trusted globs mark content that the owner wrote.
+	Trusted []string
+
+	// Include, if not empty, leaves out the objects that match none of its globs.
+	Include []string
+	// Exclude leaves out the objects that match a glob, or lie in a folder that does.
+	Exclude []string
+	// SamplePercent, if not 0, reads only that share of the objects, picked by a hash of their names.
+	SamplePercent float64
+	// Archives, if set, looks inside the archives that the scan meets. Their members inherit their trust.
+	Archives sources.Expander
+	// AllowEmpty makes it no error that an input has no objects, or that none is picked.
+	AllowEmpty bool
+
+	// All writes a row for every object. Otherwise a row needs an error, a skip, or a finding of MinSeverity, which
+	// is Low by default. Neither changes the summary.
+	All         bool
+	MinSeverity verdict.Severity
+	Ignores     []Ignore
+	// Baseline, if set, keeps the findings and errors that it has from the sink. [Summary.Known] counts them.
+	Baseline Baseline
+
+	// Workers is the number of reads in flight. By default it suits the source.
+	Workers int
+	// State, if set, lets the scan resume, and remember verdicts for the next.
+	State *State
+	// Progress, if set, is called about ten times a second, never during a call of the sink. It must not keep the
+	// tally's maps.
+	Progress func(Tally)
+}
+
+// State says where and how a scan keeps its state.
+//
+// A scan that did not complete is taken up by the next one with the same Dir. With a [Rewinder] as its sink, every
+// row is then written exactly once. With any other sink, the rows of the last second or so may come again.
+type State struct {
+	// Dir is a folder for the state alone. It is locked while the scan runs.
+	Dir string
+	// Restart abandons an unfinished scan instead of resuming it.
+	Restart bool
+	// Incremental reuses the last complete scan's verdict on each object that the listing shows unchanged.
+	Incremental bool
+	// MaxAge, if not 0, has an object read again once its verdict is that old.
+	MaxAge time.Duration
+
+	// SourceSettings names the caller's own choices that affect verdicts, and OutputSettings those that affect only
+	// the rows. A change in either refuses a resume. A change in the first also voids the remembered verdicts. An
+	// empty value is the same as none. The values are stored, so they must hold no secret.
+	SourceSettings, OutputSettings map[string]string
+
+	// Notify, if set, is told when a scan resumes and when damaged state is set aside.
+	Notify func(message string)
+}

@@ -1,0 +1,112 @@
+// Package scanner reads the first bytes of every object in some sources, judges them, and streams the rows to a sink.
+//
+// Reads run in a bounded pool, and rows come out in the order of the listing. One object's failure is a row. A
+// failure of the listing, the sink or the state stops the scan, and so does cancellation, which is never a row.
+package scanner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/bulksniff/bulksniff/internal/glob"
+	"github.com/bulksniff/bulksniff/internal/selection"
+	"github.com/bulksniff/bulksniff/internal/state"
+	"github.com/bulksniff/bulksniff/sniff"
+	"github.com/bulksniff/bulksniff/sniff/verdict"
+	"github.com/bulksniff/bulksniff/sources"
+)
+
+// ErrNoObjects is wrapped by the error of a scan that found nothing to look at, unless [Options.AllowEmpty] is set.
+var ErrNoObjects = errors.New("no objects")
+
+// A ListError says that the listing of an input failed.
+type ListError struct {
+	Input string
+	// Partial says that the input had given objects before.
+	Partial bool
+	Err     error
+}
+
+// Error names the input and the cause.
+func (e *ListError) Error() string {
+	if e.Partial {
+		return fmt.Sprintf("the listing of %s broke off: %v", e.Input, e.Err)
+	}
+	return fmt.Sprintf("cannot list %s: %v", e.Input, e.Err)
+}
+
+// Unwrap returns e.Err.
+func (e *ListError) Unwrap() error { return e.Err }
+
+// An Input is one source to scan.
+type Input struct {
+	// Name stands for the source in the summary, in errors and in the state.
+	Name   string
+	Source sources.Source
+	// Range limits the scan to some keys. The zero Range holds them all.
+	Range sources.Range
+}
+
+// A Scanner holds checked options. It can run many scans, and without a [State] also at once.
+type Scanner struct {
+	options   Options
+	judge     *verdict.Judge
+	selection selection.Selection
+	trusted   glob.Set
+	ignores   []ignore
+
+	disk               state.Disk
+	checkpointInterval time.Duration
+}
+
+// New checks the options.
+func New(options Options) (*Scanner, error) {
+	if options.HeaderBytes == 0 {
+		options.HeaderBytes = sniff.HeaderSize
+	}
+	if options.MinSeverity == verdict.None {
+		options.MinSeverity = verdict.Low
+	}
+	if options.HeaderBytes < sniff.HeaderSize || options.HeaderBytes > MaxHeaderBytes {
+		return nil, fmt.Errorf("cannot judge by %d header bytes: give %d to %d", options.HeaderBytes, sniff.HeaderSize, MaxHeaderBytes)
+	}
+	if options.Workers < 0 || options.Workers > MaxWorkers {
+		return nil, fmt.Errorf("cannot run %d workers: give 1 to %d", options.Workers, MaxWorkers)
+	}
+
+	s := &Scanner{options: options, disk: state.OS{}, checkpointInterval: time.Second}
+	var err error
+	if s.judge, err = verdict.New(options.Verdict); err != nil {
+		return nil, err
+	}
+	if s.selection, err = selection.New(options.Include, options.Exclude, options.SamplePercent); err != nil {
+		return nil, err
+	}
+	if s.trusted, err = glob.Compile(options.Trusted...); err != nil {
+		return nil, err
+	}
+	if s.ignores, err = compileIgnores(options.Ignores); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// Scan goes through the inputs in turn. It does not close them.
+//
+// The summary is valid even with an error, and is Complete only without one. A complete scan may still have objects
+// that could not be read: see the summary's Errors and Skipped.
+func (s *Scanner) Scan(ctx context.Context, sink Sink, inputs ...Input) (Summary, error) {
+	r := newRun(s, sink, inputs)
+	err := r.scan(ctx)
+
+	summary := r.summary
+	summary.Finished = time.Now().UTC()
+	summary.Complete = err == nil
+	if err != nil {
+		summary.Stopped = err.Error()
+	}
+	summary.Sample.estimate()
+	return summary, err
+}

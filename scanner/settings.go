@@ -1,0 +1,105 @@
+package scanner
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/bulksniff/bulksniff/internal/state"
+	"github.com/bulksniff/bulksniff/internal/text"
+	"github.com/bulksniff/bulksniff/sniff"
+	"github.com/bulksniff/bulksniff/sniff/verdict"
+	"github.com/bulksniff/bulksniff/sources"
+)
+
+// settings are a run's choices as the state stores them. The names are the command's, since they end up in messages.
+type settings struct {
+	verdicts state.Settings // what a reused verdict depends on
+	all      state.Settings // what a resumed run's rows depend on
+}
+
+func settingsOf(r *run) (settings, error) {
+	o := r.options
+	verdicts := state.Settings{
+		"version of the rules": strconv.Itoa(verdict.RulesVersion),
+		"set of severities":    describeMap(o.Verdict.Severities),
+		"--algorithm":          string(cmp.Or(o.Verdict.Algorithm, sniff.WHATWG)),
+		"--context":            string(cmp.Or(o.Verdict.Context, sniff.Browsing)),
+		"--served-header":      digest(describeMap(o.Verdict.ServedHeader)), // a header may hold a secret
+		"--map":                describeMap(o.Verdict.Extensions),
+		"--deep":               unlessZero(o.Verdict.Deep),
+		"--deep-limit":         unlessZero(o.Verdict.DeepLimit),
+		"--header-bytes":       unlessZero(o.HeaderBytes),
+		"--trusted":            describeSet(o.Trusted),
+		"--include":            describeSet(o.Include),
+		"--exclude":            describeSet(o.Exclude),
+		"--sample":             unlessZero(o.SamplePercent),
+		"--archives":           unlessZero(o.Archives != nil),
+	}
+	addSettings(verdicts, o.State.SourceSettings)
+
+	var names, pins, ignores []string
+	for i, input := range r.inputs {
+		if slices.ContainsFunc(r.inputs[:i], func(earlier Input) bool { return earlier.Name == input.Name && earlier.Range == input.Range }) {
+			return settings{}, fmt.Errorf("%s is given twice: a scan with state takes each source once", input.Name)
+		}
+		if pinned, ok := input.Source.(sources.PinnedSource); ok {
+			if pinned.Pin() == "" {
+				return settings{}, fmt.Errorf("a scan of %s cannot keep state, since it could not be told from other input: save it to a file first", input.Name)
+			}
+			pins = append(pins, pinned.Pin())
+		}
+		names = append(names, input.Name, input.Range.After, input.Range.Through)
+	}
+	for _, ig := range o.Ignores {
+		ignores = append(ignores, fmt.Sprintf("%s %q %d", describeSet(ig.Globs), ig.Rules, ig.Expires.Unix()))
+	}
+	all := maps.Clone(verdicts)
+	maps.Copy(all, state.Settings{
+		"source":                         digest(fmt.Sprintf("%q", names)),
+		"content of the archive or list": digest(describeSet(pins)),
+		"set of ignores":                 describeSet(ignores),
+		"--all":                          unlessZero(o.All),
+		"--min-severity":                 o.MinSeverity.String(),
+		"--baseline":                     unlessZero(o.Baseline != nil),
+	})
+	addSettings(all, o.State.OutputSettings)
+	return settings{verdicts, all}, nil
+}
+
+func addSettings(to state.Settings, more map[string]string) {
+	for name, value := range more {
+		to[name] += text.Encode(value)
+	}
+}
+
+func unlessZero[T comparable](value T) string {
+	if value == *new(T) {
+		return ""
+	}
+	return fmt.Sprint(value)
+}
+
+func describeSet(values []string) string {
+	if len(values) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%q", slices.Compact(slices.Sorted(slices.Values(values))))
+}
+
+func describeMap[M ~map[K]V, K ~string, V any](m M) string {
+	var pairs []string
+	for key, value := range m {
+		pairs = append(pairs, fmt.Sprint(key, "=", value))
+	}
+	return describeSet(pairs)
+}
+
+func digest(s string) string {
+	if s == "" {
+		return ""
+	}
+	return fmt.Sprintf("%x", fingerprint([]byte(s)))
+}

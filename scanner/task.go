@@ -1,0 +1,71 @@
+package scanner
+
+import (
+	"sync"
+
+	"github.com/bulksniff/bulksniff/internal/state"
+	"github.com/bulksniff/bulksniff/sources"
+)
+
+// A task carries one object from the listing to the sink.
+type task struct {
+	object sources.Object
+	fate   fate
+	result Result
+	// members holds the rows of an archive, which are committed with it as one.
+	members      *spool
+	memberFailed bool
+	// entry is for the state's log.
+	entry state.Entry
+}
+
+type fate int
+
+const (
+	unread fate = iota
+	judged      // the result may be an error
+	reused
+	vanished
+	excluded
+	notSampled
+	doneBefore // by an earlier attempt of this run
+)
+
+var tasks = sync.Pool{New: func() any { return new(task) }}
+
+func newTask(obj sources.Object) *task {
+	t := tasks.Get().(*task)
+	t.object = obj
+	return t
+}
+
+func (t *task) release() {
+	t.members.close()
+	*t = task{}
+	tasks.Put(t)
+}
+
+// A job is a run of neighbouring tasks. One worker reads them, and they are committed all or not at all.
+type job struct {
+	tasks []*task
+	reads int // how many tasks are unread
+	// covers holds no key but those of tasks, unless the listing is unordered.
+	covers    sources.Range
+	unordered bool
+
+	read      chan struct{} // closed when no worker has the job any more
+	abandoned bool          // valid once read is closed
+	released  chan struct{} // nil unless someone waits for the commit
+}
+
+// weight is the room that j takes in the window.
+func (j *job) weight() int64 { return int64(max(1, len(j.tasks))) }
+
+func (j *job) release() {
+	for _, t := range j.tasks {
+		t.release()
+	}
+	if j.released != nil {
+		close(j.released)
+	}
+}
