@@ -17,6 +17,9 @@ import (
 // has been changed then; [State.Restart] abandons the old scan.
 var ErrCannotResume = errors.New("cannot resume the unfinished scan")
 
+// ErrStateLocked is wrapped by the error of a scan whose [State] another scan is using.
+var ErrStateLocked = state.ErrLocked
+
 // A journal keeps a run's progress in its state folder. A nil journal keeps nothing.
 type journal struct {
 	run      *run

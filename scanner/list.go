@@ -27,7 +27,7 @@ func newLister(p *pool) *lister {
 	return l
 }
 
-func (l *lister) run(ctx context.Context) (err error) {
+func (l *lister) list(ctx context.Context) (err error) {
 	defer l.memory.close()
 	finish := l.jobs.start(ctx)
 	if batched, ok := l.input.Source.(sources.BatchSource); ok {

@@ -65,9 +65,9 @@ func (p *pool) scan(ctx context.Context) error {
 	// A failed listing stops nothing else: the objects that it gave still get their rows.
 	var listErr error
 	var group errgroup.Group
-	list := newLister(p)
+	lister := newLister(p)
 	group.Go(func() error {
-		listErr = list.run(ctx)
+		listErr = lister.list(ctx)
 		return nil
 	})
 	for range p.workers {

@@ -26,7 +26,7 @@ func settingsOf(r *run) (settings, error) {
 		"version of the rules": strconv.Itoa(verdict.RulesVersion),
 		"set of severities":    describeMap(o.Verdict.Severities),
 		"--algorithm":          string(cmp.Or(o.Verdict.Algorithm, sniff.WHATWG)),
-		"--context":            string(cmp.Or(o.Verdict.Context, sniff.Browsing)),
+		"--context":            string(cmp.Or(o.Verdict.Context, sniff.ContextBrowsing)),
 		"--served-header":      digest(describeMap(o.Verdict.ServedHeader)), // a header may hold a secret
 		"--map":                describeMap(o.Verdict.Extensions),
 		"--deep":               unlessZero(o.Verdict.Deep),

@@ -62,7 +62,7 @@ Exit codes: 0 complete, 1 a finding reached --fail-on, 2 nothing could be done, 
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(a.versionCommand())
+	root.AddCommand(a.scanCommand(), a.versionCommand())
 	root.AddCommand(a.explainCommands()...)
 	root.AddCommand(a.fixCommands()...)
 	root.AddCommand(a.auditCommands()...)

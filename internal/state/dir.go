@@ -42,6 +42,9 @@ const (
 // ErrDamaged is wrapped by the error for a file that fails its checks.
 var ErrDamaged = errors.New("damaged")
 
+// ErrLocked is wrapped by the error for a folder that is in use.
+var ErrLocked = errors.New("locked by another scan")
+
 func damaged(name, why string) error {
 	return fmt.Errorf("the state's %s is %w (%s)", name, ErrDamaged, why)
 }
@@ -66,7 +69,7 @@ func Open(path string, disk Disk) (*Dir, error) {
 	case err != nil:
 		return nil, fmt.Errorf("cannot lock the state folder %s: %w", path, err)
 	case !locked:
-		return nil, fmt.Errorf("another scan holds the lock on the state folder %s: wait for it to end, or use another folder", path)
+		return nil, fmt.Errorf("the state folder %s is %w: wait for it to end, or use another folder", path, ErrLocked)
 	}
 	return d, nil
 }

@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/pflag"
+
+	"github.com/bulksniff/bulksniff/internal/atomicfile"
+	"github.com/bulksniff/bulksniff/internal/text"
+	"github.com/bulksniff/bulksniff/scanner"
+	"github.com/bulksniff/bulksniff/sniff/verdict"
+)
+
+// gateFlags turn a summary into an exit code.
+type gateFlags struct {
+	failOn       verdict.Severity
+	allowSkipped bool
+}
+
+func (f *gateFlags) register(fs *pflag.FlagSet) {
+	fs.Var(choice(&f.failOn, verdict.Low, verdict.Medium, verdict.High), "fail-on", "exit 1 if a finding reaches `LEVEL`: low, medium or high")
+	fs.BoolVar(&f.allowSkipped, "allow-skipped", false, "let --fail-on pass although objects were skipped")
+}
+
+// outcome gives the exit code of a scan that ended with err, and the reason for it.
+func (f *gateFlags) outcome(ctx context.Context, s *scanner.Summary, err error) exitError {
+	if err != nil {
+		return failedOutcome(ctx, s, err)
+	}
+	gated := f.failOn != verdict.None
+	switch unread := s.Errors - s.Known.Errors; {
+	case unread > 0:
+		return exitError{exitIncomplete, fmt.Errorf("%s could not be read: see the rows with an error", text.Count(unread, "object"))}
+	case gated && s.Skipped > 0 && !f.allowSkipped:
+		return exitError{exitIncomplete, fmt.Errorf("--fail-on cannot vouch for %s: pass --allow-skipped to accept that", text.Count(s.Skipped, "skipped object"))}
+	case gated && s.Reaches(f.failOn):
+		return exitError{exitFindings, fmt.Errorf("findings reached --fail-on %s", f.failOn)}
+	}
+	return exitError{code: exitOK}
+}
+
+func failedOutcome(ctx context.Context, s *scanner.Summary, err error) exitError {
+	listing, listingFailed := errors.AsType[*scanner.ListError](err)
+	switch {
+	case errors.Is(err, scanner.ErrNoObjects):
+		return exitError{exitNothingDone, fmt.Errorf("%w: check for a typo, or pass --allow-empty", err)}
+	case errors.Is(err, scanner.ErrCannotResume):
+		return exitError{exitNothingDone, fmt.Errorf("%w; put that back to resume, or pass --restart to start afresh", err)}
+	case ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))):
+		return exitError{exitIncomplete, context.Cause(ctx)}
+	case s.Started.IsZero(), listingFailed && !listing.Partial:
+		return exitError{exitNothingDone, err}
+	}
+	return exitError{exitIncomplete, err}
+}
+
+// closeRun writes the summary and metrics files, where they are asked for, and returns the command's error.
+func (a *app) closeRun(s *scanner.Summary, outcome exitError, summaryPath, metricsPath string) error {
+	failed := func(what string, err error) {
+		if err == nil {
+			return
+		}
+		a.warn(fmt.Sprintf("cannot write the %s: %v", what, err))
+		if outcome.code != exitNothingDone {
+			outcome.code = exitIncomplete
+		}
+	}
+	if summaryPath != "" {
+		failed("summary", writeSummary(summaryPath, s))
+	}
+	if metricsPath != "" {
+		failed("metrics", writeMetrics(metricsPath, s, outcome.code))
+	}
+	if outcome.code == exitOK {
+		return nil
+	}
+	return &outcome
+}
+
+func writeSummary(path string, s *scanner.Summary) error {
+	data, err := json.MarshalIndent(s, "", "  ")
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(path, append(data, '\n'))
+}

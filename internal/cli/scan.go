@@ -1,0 +1,139 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bulksniff/bulksniff/internal/baseline"
+	"github.com/bulksniff/bulksniff/internal/text"
+	"github.com/bulksniff/bulksniff/scanner"
+	"github.com/bulksniff/bulksniff/sniff/verdict"
+)
+
+func (a *app) scanCommand() *cobra.Command {
+	var flags scanFlags
+	cmd := &cobra.Command{
+		Use:   "scan SOURCE...",
+		Short: "Report mislabeled and dangerous objects",
+		Long: `Read the first bytes of every object, and write a row for each that is mislabeled, dangerous or unreadable.
+
+A SOURCE is a directory, a file, a tar or zip archive, s3://bucket[/prefix], an archive in a bucket, or - for a
+tar on stdin. Rows go to stdout or -o. Progress and the summary go to stderr.`,
+		Example: `  bulksniff scan ./public
+  bulksniff scan s3://uploads --trusted 'site/**' -o results.jsonl
+  bulksniff scan s3://uploads --state state --incremental --fail-on high -o tonight.jsonl`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := a.applyConfig(&flags, cmd.Flags()); err != nil {
+				return err
+			}
+			if err := flags.check(args); err != nil {
+				return usageError(cmd, err)
+			}
+			ctx := cmd.Context()
+			if limit := flags.maxDuration.value(); limit > 0 {
+				var cancel context.CancelFunc
+				ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("stopped after --max-duration %s", &flags.maxDuration))
+				defer cancel()
+			}
+			return a.scan(ctx, &flags, args)
+		},
+	}
+	flags.register(cmd)
+	return cmd
+}
+
+func (a *app) scan(ctx context.Context, flags *scanFlags, args []string) error {
+	if err := flags.checkFiles(args); err != nil {
+		return err
+	}
+	started := time.Now().UTC()
+	summary, err := a.scanToOutput(ctx, flags, args)
+	if errors.Is(err, scanner.ErrStateLocked) {
+		return err // the files that the flags name are the other scan's
+	}
+	outcome := flags.gate.outcome(ctx, &summary, err)
+	if summary.Started.IsZero() {
+		summary = scanner.Summary{Version: scanner.SummaryVersion, Sources: []string{}, Started: started, Finished: time.Now().UTC()}
+	}
+	if err != nil {
+		summary.Complete, summary.Stopped = false, err.Error()
+	}
+	if !flags.quiet {
+		a.printSummary(&summary)
+	}
+	if outcome.code == exitIncomplete && err != nil && flags.stateDir != "" {
+		outcome.err = fmt.Errorf("%w; run the same command again to resume", outcome.err)
+	}
+	return a.closeRun(&summary, outcome, flags.summaryPath, flags.metricsPath)
+}
+
+func (a *app) scanToOutput(ctx context.Context, flags *scanFlags, args []string) (none scanner.Summary, err error) {
+	bar := a.newProgress("object", -1, flags.quiet)
+	defer bar.clear()
+	options := flags.scannerOptions(bar)
+	if _, err := scanner.New(options); err != nil {
+		return none, err // before any slow step
+	}
+	set, err := a.newSourceSet(flags)
+	if err != nil {
+		return none, err
+	}
+	defer set.close()
+	if err := set.open(ctx, args); err != nil {
+		return none, err
+	}
+
+	var baselineDigest string
+	if flags.baselinePath != "" {
+		known, err := baseline.Open(ctx, flags.baselinePath)
+		if err != nil {
+			return none, err
+		}
+		defer known.Close()
+		options.Baseline, baselineDigest = known, known.Digest()
+	}
+	out, err := a.openOutput(flags.outputPath, flags.format, bar)
+	if err != nil {
+		return none, err
+	}
+	if options.State = flags.state(out, set, baselineDigest); options.State != nil && !flags.quiet {
+		options.State.Notify = func(message string) {
+			bar.clear()
+			a.warn(message)
+		}
+	}
+
+	var summary scanner.Summary
+	s, err := scanner.New(options)
+	if err == nil {
+		summary, err = s.Scan(ctx, out.sink(), set.inputs...)
+	}
+	if closeErr := out.close(err == nil); err == nil && closeErr != nil {
+		err = fmt.Errorf("cannot write the results: %w", closeErr)
+	}
+	return summary, err
+}
+
+// showFindings feeds a scan's progress to the bar.
+func showFindings(bar *progress) func(scanner.Tally) {
+	if bar == nil {
+		return nil
+	}
+	return func(t scanner.Tally) {
+		var flagged int64
+		for severity, n := range t.BySeverity {
+			if severity >= verdict.Low {
+				flagged += n
+			}
+		}
+		remark := text.Number(flagged) + " with findings"
+		if t.Errors > 0 {
+			remark += ", " + text.Count(t.Errors, "error")
+		}
+		bar.update(t.Objects, remark)
+	}
+}

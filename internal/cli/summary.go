@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bulksniff/bulksniff/internal/text"
+	"github.com/bulksniff/bulksniff/scanner"
+	"github.com/bulksniff/bulksniff/sniff/verdict"
+	"github.com/bulksniff/bulksniff/sources"
+)
+
+// printSummary closes a run on stderr. A run that failed before its first object has only its error to show.
+func (a *app) printSummary(s *scanner.Summary) {
+	if !s.Complete && s.Objects == 0 {
+		return
+	}
+	var b strings.Builder
+	if isTerminal(a.stderr) && isTerminal(a.stdout) {
+		b.WriteString("\n")
+	}
+	headline := headlineOf(s)
+	if wantsColor(a.stderr) {
+		headline = "\x1b[1m" + headline + "\x1b[0m"
+	}
+	fmt.Fprintln(&b, headline)
+	for _, line := range summaryLines(s) {
+		fmt.Fprintf(&b, "  %-9s %s\n", line.label, text.Line(line.facts))
+	}
+	fmt.Fprint(a.stderr, b.String())
+}
+
+func headlineOf(s *scanner.Summary) string {
+	objects := text.Count(s.Objects, "object")
+	if s.Sample != nil {
+		objects = "a sample of " + objects
+	}
+	took := s.Finished.Sub(s.Started).Round(time.Millisecond)
+	if took > 10*time.Second {
+		took = took.Round(time.Second)
+	}
+	opening := fmt.Sprintf("Scanned %s in %s", objects, took)
+	if !s.Complete {
+		opening = "INCOMPLETE after " + objects
+	}
+	headline := fmt.Sprintf("%s: %s dangerous, %s mislabeled", opening, text.Number(s.Dangerous), text.Number(s.Mislabeled))
+	if unread := s.Errors + s.Skipped; unread > 0 {
+		headline += ", " + text.Number(unread) + " not read"
+	}
+	return headline + "."
+}
+
+type summaryLine struct{ label, facts string }
+
+func summaryLines(s *scanner.Summary) []summaryLine {
+	var lines []summaryLine
+	add := func(wanted bool, label, format string, args ...any) {
+		if wanted {
+			lines = append(lines, summaryLine{label, fmt.Sprintf(format, args...)})
+		}
+	}
+	worstFirst := func(a, b verdict.Severity) int { return cmp.Compare(b, a) }
+	add(len(s.BySeverity) > 0, "severity", "%s", joinCounts(s.BySeverity, worstFirst))
+	add(len(s.ByRule) > 0, "rules", "%s", joinCounts(s.ByRule, largestFirst(s.ByRule)))
+	add(s.Errors > 0, "errors", "%s", joinCounts(s.ByError, largestFirst(s.ByError)))
+	for _, reason := range slices.Sorted(maps.Keys(s.BySkip)) {
+		add(true, "skipped", "%s %s: not read, judged from metadata alone%s", text.Number(s.BySkip[reason]), reason, skipAdvice(reason))
+	}
+	add(s.Vanished > 0, "vanished", "%s deleted since the listing", text.Number(s.Vanished))
+	add(s.Excluded > 0, "excluded", "%s by --include or --exclude", text.Number(s.Excluded))
+	add(s.Ignored > 0, "ignored", "%s, as the config says", text.Count(s.Ignored, "finding"))
+	add(s.Known.Objects > 0, "baseline", "%s of these known already, and left out of the rows and the exit code", text.Number(s.Known.Objects))
+	add(s.Reused > 0, "reused", "%s of unchanged objects", text.Count(s.Reused, "verdict"))
+	add(s.FullRead != "", "reused", "nothing, because %s", s.FullRead)
+	if sample := s.Sample; sample != nil {
+		add(true, "sample", "%v%%, or %s of %s", sample.Percent, text.Number(sample.Picked), text.Count(sample.Listed, "listed object"))
+		add(true, "estimate", "%s dangerous and %s mislabeled in all, at 95%% confidence", describeEstimate(sample.Dangerous), describeEstimate(sample.Mislabeled))
+	}
+	return lines
+}
+
+func skipAdvice(reason sources.SkipReason) string {
+	if reason == sources.SkipColdStorage {
+		return " (--read-cold reads those that need no restore, at a cost)"
+	}
+	return ""
+}
+
+func describeEstimate(e scanner.Estimate) string {
+	return fmt.Sprintf("%s (%s to %s)", text.Number(e.Total), text.Number(e.Low), text.Number(e.High))
+}
+
+func largestFirst[K cmp.Ordered](counts map[K]int64) func(a, b K) int {
+	return func(a, b K) int { return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b)) }
+}
+
+func joinCounts[K comparable](counts map[K]int64, order func(a, b K) int) string {
+	var parts []string
+	for _, key := range slices.SortedFunc(maps.Keys(counts), order) {
+		parts = append(parts, fmt.Sprintf("%s %v", text.Number(counts[key]), key))
+	}
+	return strings.Join(parts, ", ")
+}
