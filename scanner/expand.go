@@ -9,8 +9,8 @@ import (
 
 // expand spools the rows of obj's members, if it is an archive. The worker that met the archive drains it: feeding
 // its members to the bounded pool could deadlock. It fails only when the scan must stop.
-func (r *reader) expand(ctx context.Context, t *task, obj *sources.Object, head []byte, trusted bool) error {
-	if len(head) == 0 {
+func (r *reader) expand(ctx context.Context, t *task, obj sources.Object, head []byte, trusted bool) error {
+	if len(head) == 0 || obj.Container {
 		return nil
 	}
 	err := r.drain(ctx, t, obj, head, trusted)
@@ -18,26 +18,32 @@ func (r *reader) expand(ctx context.Context, t *task, obj *sources.Object, head 
 		return err
 	}
 	// The archive keeps its own verdict, and gets a second row for what could not be seen inside.
-	return r.spoolRow(t, failure(obj, trusted, err))
+	return r.spoolRow(t, failure(&obj, trusted, err))
 }
 
-func (r *reader) drain(ctx context.Context, t *task, obj *sources.Object, head []byte, trusted bool) (err error) {
+func asRead(listed *sources.Object, result *Result) sources.Object {
+	obj := *listed
+	obj.Stat = sources.Stat{Size: result.Size, Modified: result.Modified, ETag: result.ETag}
+	return obj
+}
+
+func (r *reader) drain(ctx context.Context, t *task, obj sources.Object, head []byte, trusted bool) (err error) {
 	defer recoverInto(&err)
-	archive, err := r.options.Archives.Expand(ctx, *obj, head)
+	archive, err := r.options.Archives.Expand(ctx, obj, head)
 	if err != nil || archive == nil {
 		return err
 	}
 	if closer, ok := archive.(io.Closer); ok {
 		defer closer.Close()
 	}
-	if outermost := obj == &t.object; outermost {
+	if !r.nested {
 		if err := r.archives.Acquire(ctx, 1); err != nil {
 			return err
 		}
 		defer r.archives.Release(1)
 	}
 
-	inner := &reader{pool: r.pool} // the archive may still need head
+	inner := &reader{pool: r.pool, nested: true} // the archive may still need head
 	for member, err := range archive.Objects(ctx, sources.Range{}) {
 		if err == nil {
 			err = inner.examineMember(ctx, t, &member, trusted)
@@ -58,10 +64,13 @@ func (r *reader) examineMember(ctx context.Context, t *task, member *sources.Obj
 		}
 		result = failure(member, trusted, err)
 	}
+	if member.Container && result.clean() {
+		return nil
+	}
 	if err := r.spoolRow(t, result); err != nil || result.Error != nil {
 		return err
 	}
-	return r.expand(ctx, t, member, head, trusted)
+	return r.expand(ctx, t, asRead(member, &result), head, trusted)
 }
 
 func (r *reader) spoolRow(t *task, result Result) error {

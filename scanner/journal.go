@@ -139,7 +139,7 @@ func (j *journal) moved() {
 }
 
 func (j *journal) due() bool {
-	return j != nil && time.Since(j.saved) >= j.run.checkpointInterval
+	return j != nil && j.unsaved && time.Since(j.saved) >= j.run.checkpointInterval
 }
 
 // checkpoint saves the position together with the lengths of the output and the log.

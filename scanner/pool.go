@@ -133,7 +133,8 @@ func (p *pool) commitInOrder() (err error) {
 	for err == nil {
 		select {
 		case <-ticker.C:
-			err = p.tick()
+			p.showProgress()
+			err = p.flush()
 		case p.head = <-queue:
 			if p.head == nil {
 				return nil
@@ -147,6 +148,9 @@ func (p *pool) commitInOrder() (err error) {
 			p.head.release()
 			p.window.Release(p.head.weight())
 			queue, headRead, p.head = p.toCommit, nil, nil
+		}
+		if err == nil && p.journal.due() {
+			err = p.save()
 		}
 	}
 	return err

@@ -15,6 +15,7 @@ import (
 type reader struct {
 	*pool
 	buffer []byte
+	nested bool // inside an archive that was met on the way
 }
 
 // examine settles a task. It fails only when the scan must stop.
@@ -25,8 +26,8 @@ func (r *reader) examine(ctx context.Context, t *task) error {
 	obj := &t.object
 	trusted := r.trusted.MatchPlain(obj.Name)
 	head, err := r.judgeObject(ctx, obj, trusted, &t.result)
-	if err == nil && r.options.Archives != nil && !obj.Container {
-		err = r.expand(ctx, t, obj, head, trusted)
+	if err == nil && r.options.Archives != nil {
+		err = r.expand(ctx, t, asRead(obj, &t.result), head, trusted)
 	}
 	switch {
 	case err == nil:

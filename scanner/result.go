@@ -30,6 +30,8 @@ type Result struct {
 	Error   *Failure
 }
 
+func (r *Result) clean() bool { return r.Error == nil && len(r.Findings) == 0 }
+
 // A Failure says why an object could not be read.
 type Failure struct {
 	Code    sources.Code

@@ -98,15 +98,6 @@ func (r *run) checkNotEmpty() error {
 	return ErrNoObjects
 }
 
-// tick does what is due between two commits.
-func (r *run) tick() error {
-	r.showProgress()
-	if r.journal.due() {
-		return r.save()
-	}
-	return r.flush()
-}
-
 func (r *run) showProgress() {
 	if r.options.Progress != nil {
 		r.options.Progress(r.summary.Tally)

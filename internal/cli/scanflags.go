@@ -148,7 +148,7 @@ func (f *scanFlags) state(out *output, set *sourceSet, baselineDigest string) *s
 		SourceSettings: map[string]string{
 			"--versions":    strconv.FormatBool(f.versions),
 			"--read-cold":   strconv.FormatBool(f.readCold),
-			"archive limit": fmt.Sprint(limits.MaxDepth, limits.MaxSpool, limits.MaxDecoderMemory),
+			"archive limit": fmt.Sprint(limits.MaxDepth, limits.MaxSpool, limits.MaxDecoderMemory, limits.MaxExpansion),
 		},
 		OutputSettings: map[string]string{
 			"source":     set.whereabouts,

@@ -102,7 +102,7 @@ func (s *sourceSet) openStdin(ctx context.Context) error {
 	if file, ok := s.stdin.(*os.File); ok && isTerminal(file) {
 		return errors.New("- reads a tar from stdin, which is a terminal: pipe one in")
 	}
-	source, err := archive.OpenStream(ctx, "-", interruptible(ctx, s.stdin), s.archiveOptions)
+	source, err := archive.OpenStream(ctx, "-", s.stdin, s.archiveOptions)
 	if err == nil {
 		s.add("-", source)
 	}
