@@ -22,6 +22,9 @@ func Compile(patterns ...string) (Set, error) {
 		if given == "" || !doublestar.ValidatePattern(given) {
 			return Set{}, fmt.Errorf("bad glob %q: it must not be empty, and each [ and { must be closed or escaped with a backslash", given)
 		}
+		if strings.HasPrefix(given, "s3://") {
+			return Set{}, fmt.Errorf("bad glob %q: it is matched against the key, so leave out s3:// and the bucket", given)
+		}
 		if !strings.Contains(given, "/") {
 			s.basePatterns = append(s.basePatterns, given)
 			continue
