@@ -1,0 +1,34 @@
+package main
+
+import (
+	"bufio"
+	"os"
+	"testing"
+
+	"github.com/bulksniff/bulksniff/sniff/verdict"
+)
+
+func TestCheck(t *testing.T) {
+	judge, err := verdict.New(verdict.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct {
+		name, contentType string
+		accepted          bool
+	}{
+		{"photo.jpg", "image/jpeg", true},
+		{"photo.jpg", "image/jpeg, text/html", false},
+		{"banner.jpg", "image/jpeg", false},
+		{"avatar.svg", "image/svg+xml", false},
+	} {
+		file, err := os.Open("../samples/uploads/" + c.name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer file.Close()
+		if err := check(judge, c.name, c.contentType, bufio.NewReader(file)); (err == nil) != c.accepted {
+			t.Errorf("%s as %s: %v", c.name, c.contentType, err)
+		}
+	}
+}
