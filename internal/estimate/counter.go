@@ -9,6 +9,7 @@ import (
 	"github.com/bulksniff/bulksniff/internal/selection"
 	"github.com/bulksniff/bulksniff/sniff"
 	"github.com/bulksniff/bulksniff/sources"
+	"github.com/bulksniff/bulksniff/sources/s3"
 )
 
 const (
@@ -96,7 +97,7 @@ func (c *Counter) add(obj *sources.Object) {
 	}
 	u.Picked++
 	c.customEndpoint = c.customEndpoint || obj.Endpoint != ""
-	switch {
+	switch entry := (s3.Entry{Stat: obj.Stat, StorageClass: obj.StorageClass}); {
 	case obj.Err != nil:
 		c.errors++
 	case !inBucket(obj):
@@ -104,7 +105,7 @@ func (c *Counter) add(obj *sources.Object) {
 		c.remoteArchive = true
 	case size == 0: // no range of it can be asked for
 		u.Heads++
-	case c.skipsAsCold(obj):
+	case entry.Archived(), entry.Cold() && !c.ReadCold: // a listing does not show what has been restored
 		if c.ReadCold {
 			u.Gets++ // which is refused
 		}
@@ -114,21 +115,8 @@ func (c *Counter) add(obj *sources.Object) {
 	default:
 		u.Gets++
 		u.BytesRead += min(size, sniff.HeaderSize)
-		c.retiers = c.retiers || obj.StorageClass == "INTELLIGENT_TIERING" && isCold(obj)
+		c.retiers = c.retiers || obj.StorageClass == "INTELLIGENT_TIERING" && entry.Cold()
 	}
-}
-
-func (c *Counter) skipsAsCold(obj *sources.Object) bool {
-	if c.ReadCold {
-		// These answer a GET only while they are restored, which a listing does not show.
-		return obj.StorageClass == "GLACIER" || obj.StorageClass == "DEEP_ARCHIVE"
-	}
-	return isCold(obj)
-}
-
-func isCold(obj *sources.Object) bool {
-	body, ok := obj.Body.(interface{ Cold() bool })
-	return ok && body.Cold()
 }
 
 func (c *Counter) usageOf(obj *sources.Object) *Usage {

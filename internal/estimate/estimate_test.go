@@ -22,8 +22,6 @@ type shelf struct {
 	size         int64
 }
 
-func (s shelf) Cold() bool { return strings.HasPrefix(s.tier, "GLACIER") }
-
 func (shelf) Open(context.Context, int64, int64) (sources.Content, error) {
 	panic("an estimate only lists")
 }
