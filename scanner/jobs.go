@@ -11,10 +11,15 @@ import (
 // A jobMaker groups tasks into jobs, and sends them on.
 type jobMaker struct {
 	*pool
-	mu   sync.Mutex
-	open *job   // being filled
-	at   string // the key that the next job starts after
+	held chan struct{} // a lock that may be held for long, which synctest cannot see through a mutex
+	open *job          // being filled
+	at   string        // the key that the next job starts after
 }
+
+func newJobMaker(p *pool) *jobMaker { return &jobMaker{pool: p, held: make(chan struct{}, 1)} }
+
+func (m *jobMaker) lock()   { m.held <- struct{}{} }
+func (m *jobMaker) unlock() { <-m.held }
 
 // start sends on a part-filled job whenever the listing pauses. The function that it returns sends the last job and
 // closes the queues.
@@ -30,9 +35,9 @@ func (m *jobMaker) start(ctx context.Context) (finish func()) {
 			case <-finished:
 				last = true
 			}
-			m.mu.Lock()
+			m.lock()
 			_ = m.send(ctx) // fails only once ctx is done, which the lister sees for itself
-			m.mu.Unlock()
+			m.unlock()
 		}
 	})
 	return func() {
@@ -45,14 +50,14 @@ func (m *jobMaker) start(ctx context.Context) (finish func()) {
 
 // moveTo starts a run of neighbouring keys. The run before must have ended.
 func (m *jobMaker) moveTo(after string) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
+	m.lock()
+	defer m.unlock()
 	m.at = after
 }
 
 func (m *jobMaker) add(ctx context.Context, t *task, unordered bool) error {
-	m.mu.Lock()
-	defer m.mu.Unlock()
+	m.lock()
+	defer m.unlock()
 	j := m.extend(t.object.Key, unordered)
 	j.tasks = append(j.tasks, t)
 	if t.fate == unread {
@@ -66,8 +71,8 @@ func (m *jobMaker) add(ctx context.Context, t *task, unordered bool) error {
 
 // endAt ends a run of keys, which has no more up to through.
 func (m *jobMaker) endAt(ctx context.Context, through string, unordered bool) error {
-	m.mu.Lock()
-	defer m.mu.Unlock()
+	m.lock()
+	defer m.unlock()
 	m.extend(through, unordered)
 	return m.send(ctx)
 }

@@ -20,7 +20,7 @@ type lister struct {
 }
 
 func newLister(p *pool) *lister {
-	l := &lister{pool: p, jobs: &jobMaker{pool: p}, reader: &reader{pool: p}, memory: p.journal.memory(p)}
+	l := &lister{pool: p, jobs: newJobMaker(p), reader: &reader{pool: p}, memory: p.journal.memory(p)}
 	if l.unordered = p.position.Unordered; !l.unordered {
 		l.done = slices.Clone(p.position.Done)
 	}

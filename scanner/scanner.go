@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/bulksniff/bulksniff/internal/glob"
@@ -31,10 +32,14 @@ type ListError struct {
 
 // Error names the input and the cause.
 func (e *ListError) Error() string {
-	if e.Partial {
-		return fmt.Sprintf("the listing of %s broke off: %v", e.Input, e.Err)
+	message := e.Err.Error()
+	if !strings.HasPrefix(message, "cannot list ") { // the source has named itself
+		message = fmt.Sprintf("cannot list %s: %s", e.Input, message)
 	}
-	return fmt.Sprintf("cannot list %s: %v", e.Input, e.Err)
+	if e.Partial {
+		return "the listing broke off: " + message
+	}
+	return message
 }
 
 // Unwrap returns e.Err.

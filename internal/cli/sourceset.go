@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"regexp"
 	"slices"
@@ -123,8 +124,8 @@ func (s *sourceSet) openPath(ctx context.Context, path string) error {
 	return err
 }
 
-// openArchive adds obj's members, if it is an archive that can be opened. An object that cannot even be read is
-// left to the scan, where it gets an error row.
+// openArchive adds obj's members, if it is an archive that can be opened. An object that cannot even be read
+// gets an error row.
 func (s *sourceSet) openArchive(ctx context.Context, name string, obj sources.Object) (bool, error) {
 	source, err := archive.Open(ctx, obj, s.archiveOptions)
 	switch {
@@ -141,16 +142,14 @@ func (s *sourceSet) openArchive(ctx context.Context, name string, obj sources.Ob
 	return true, nil
 }
 
-func (s *sourceSet) s3Client(ctx context.Context) (*s3.Client, error) {
-	if s.client == nil {
-		client, err := s3.NewClient(ctx, s.s3Config)
-		if err != nil {
-			return nil, err
+type oneObject sources.Object
+
+func (o oneObject) Objects(_ context.Context, r sources.Range) iter.Seq2[sources.Object, error] {
+	return func(yield func(sources.Object, error) bool) {
+		if r.Contains(o.Key) {
+			yield(sources.Object(o), nil)
 		}
-		s.client, s.closers = client, append(s.closers, client)
-		s.whereabouts += client.Endpoint() + "\n"
 	}
-	return s.client, nil
 }
 
 func (s *sourceSet) close() {
