@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/bulksniff/bulksniff/internal/estimate"
+	"github.com/bulksniff/bulksniff/internal/price"
+	"github.com/bulksniff/bulksniff/internal/selection"
+	"github.com/bulksniff/bulksniff/internal/text"
+)
+
+type estimateFlags struct {
+	// scan holds the flags that mean what they do for a scan.
+	scan       scanFlags
+	rate       float64
+	pricesPath string
+	format     string
+}
+
+func (a *app) estimateCommand() *cobra.Command {
+	f := estimateFlags{format: "text"}
+	cmd := &cobra.Command{
+		Use:   "estimate SOURCE...",
+		Short: "List a source, and say what scanning it would cost",
+		Long: `Estimate only lists. It gives the objects and bytes by storage class, the requests that a scan with the same flags
+would make, their cost and time, and what would be skipped as cold. It costs one request for each 1,000 objects.`,
+		Example: `  bulksniff estimate s3://uploads
+  bulksniff estimate s3://uploads --sample 1 --rate 3000 --format json`,
+		RunE: func(cmd *cobra.Command, names []string) error {
+			if len(names) == 0 {
+				return usageError(cmd, errors.New("name a source, such as s3://bucket"))
+			}
+			if !(f.rate >= 0.001) || math.IsInf(f.rate, 0) {
+				return usageError(cmd, fmt.Errorf("--rate %v: give a number of requests a second, from 0.001 up", f.rate))
+			}
+			return a.estimate(cmd.Context(), &f, names)
+		},
+	}
+	addFlagGroups(cmd,
+		flagGroup{"Output", func(fs *pflag.FlagSet) {
+			fs.Var(choice(&f.format, "text", "json"), "format", "`NAME`: text or json")
+			fs.StringVar(&f.pricesPath, "prices", "", "override the built-in prices with those in a YAML `FILE`")
+			fs.Float64Var(&f.rate, "rate", 1000, "give the time at `N` requests a second")
+			fs.BoolVarP(&f.scan.quiet, "quiet", "q", false, "print no progress")
+		}},
+		flagGroup{"Selection", func(fs *pflag.FlagSet) {
+			fs.StringArrayVar(&f.scan.include, "include", nil, "count only the objects that match a `GLOB`")
+			fs.StringArrayVar(&f.scan.exclude, "exclude", nil, "leave out the objects and folders that match a `GLOB`")
+			fs.BoolVar(&f.scan.versions, "versions", false, "also count a bucket's noncurrent versions")
+			fs.Var(&f.scan.sample, "sample", "estimate a scan of this `PERCENT` of the objects")
+			fs.BoolVar(&f.scan.allowEmpty, "allow-empty", false, "let a source have no objects")
+		}},
+		flagGroup{"S3", func(fs *pflag.FlagSet) {
+			f.scan.s3.register(fs)
+			fs.BoolVar(&f.scan.readCold, "read-cold", false, "estimate a scan that also reads objects whose storage class charges for it")
+		}},
+	)
+	return cmd
+}
+
+func (a *app) estimate(ctx context.Context, f *estimateFlags, names []string) error {
+	prices, err := price.Load(f.pricesPath)
+	if err != nil {
+		return fmt.Errorf("--prices: %w", err)
+	}
+	picks, err := selection.New(f.scan.include, f.scan.exclude, float64(f.scan.sample))
+	if err != nil {
+		return err
+	}
+	listOnly := f.scan
+	listOnly.readCold = false // or a cold object that is named would be read, to see if it is an archive
+	set, err := a.newSourceSet(&listOnly)
+	if err != nil {
+		return err
+	}
+	defer set.close()
+	if err := set.open(ctx, names); err != nil {
+		return err
+	}
+
+	progress := a.newProgress("object", -1, f.scan.quiet)
+	counter := &estimate.Counter{
+		Selection: picks, SamplePercent: float64(f.scan.sample), ReadCold: f.scan.readCold,
+		Progress: func(listed int64) { progress.update(listed, "") },
+	}
+	var brokeOff error
+	for _, input := range set.inputs {
+		before := counter.Listed()
+		brokeOff = counter.Count(ctx, input.Name, input.Source)
+		progress.clear()
+		if brokeOff != nil {
+			break
+		}
+		if counter.Listed() == before && !f.scan.allowEmpty {
+			return fmt.Errorf("%s has no objects: check the name, or give --allow-empty", text.Name(input.Name))
+		}
+	}
+	if brokeOff != nil && counter.Listed() == 0 {
+		return brokeOff
+	}
+
+	e := counter.Estimate(prices, f.rate)
+	if f.format == "json" {
+		err = e.WriteJSON(a.stdout)
+	} else {
+		err = e.WriteText(a.stdout, prices)
+	}
+	if err == nil && (brokeOff != nil || e.Errors > 0) {
+		return &exitError{code: exitIncomplete, err: brokeOff}
+	}
+	return err
+}
