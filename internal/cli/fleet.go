@@ -5,7 +5,9 @@ import (
 	"github.com/spf13/pflag"
 )
 
-func (a *app) fleetCommands() []*cobra.Command { return nil }
+func (a *app) fleetCommands() []*cobra.Command {
+	return []*cobra.Command{a.splitCommand(), a.mergeCommand()}
+}
 
 // fleetFlags are the flags of scan that give it lists to read, or make it one task of many.
 type fleetFlags struct {

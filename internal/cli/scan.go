@@ -39,6 +39,9 @@ tar on stdin. Rows go to stdout or -o. Progress and the summary go to stderr.`,
 				ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("stopped after --max-duration %s", &flags.maxDuration))
 				defer cancel()
 			}
+			if flags.fleet.sharded() {
+				return a.scanShard(ctx, &flags, args)
+			}
 			return a.scan(ctx, &flags, args)
 		},
 	}
@@ -84,6 +87,9 @@ func (a *app) scanToOutput(ctx context.Context, flags *scanFlags, args []string)
 	}
 	defer set.close()
 	if err := set.open(ctx, args); err != nil {
+		return none, err
+	}
+	if err := set.openLists(ctx, &flags.fleet); err != nil {
 		return none, err
 	}
 

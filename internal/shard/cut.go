@@ -31,3 +31,6 @@ func cut(pieces []piece, n int) []Shard {
 	}
 	return shards
 }
+
+// Undivided returns n shards for a source that is empty now. The last holds whatever comes later.
+func Undivided(n int) []Shard { return cut([]piece{{first: " "}}, n) }

@@ -47,7 +47,7 @@ func (k *keyspace) rank(key string) int64 {
 	return int64(sort.Search(int(k.total()), func(i int) bool { return k.key(int64(i)) > key }))
 }
 
-func (k *keyspace) pages(size int64) pageFunc {
+func (k *keyspace) pages(size int64) PageFunc {
 	return func(_ context.Context, after string) ([]string, bool, error) {
 		start := k.rank(after)
 		keys := make([]string, min(size, k.total()-start))

@@ -11,9 +11,9 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// A pageFunc returns the next keys after a given one, in byte order, and whether more follow. It is safe for
+// A PageFunc returns the next keys after a given one, in byte order, and whether more follow. It is safe for
 // concurrent use. The page is not empty if more follow.
-type pageFunc = func(ctx context.Context, after string) (keys []string, more bool, err error)
+type PageFunc func(ctx context.Context, after string) (keys []string, more bool, err error)
 
 // Probe cuts a listing of any size into n shards of about equal size, from about budget pages of it. It calls progress
 // with the number of pages so far.
@@ -21,7 +21,7 @@ type pageFunc = func(ctx context.Context, after string) (keys []string, more boo
 // It is a stratified form of Knuth's estimate of the size of a tree: a prefix that has not been looked into is taken
 // to be as large as the nearest ones of its shape that have. The ranges always cover every key. Only their sizes
 // depend on the estimate.
-func Probe(ctx context.Context, list pageFunc, n, budget int, progress func(pages int64)) ([]Shard, error) {
+func Probe(ctx context.Context, list PageFunc, n, budget int, progress func(pages int64)) ([]Shard, error) {
 	var pages atomic.Int64
 	checked := func(ctx context.Context, after string) ([]string, bool, error) {
 		pages.Add(1)

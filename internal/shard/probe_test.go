@@ -113,7 +113,7 @@ func TestProbeEndsOnKeysThatHoldTheLastCharacter(t *testing.T) {
 
 func TestProbeFailures(t *testing.T) {
 	denied := errors.New("denied")
-	for want, list := range map[error]pageFunc{
+	for want, list := range map[error]PageFunc{
 		ErrEmpty:     fixedKeys(nil).pages(10),
 		denied:       func(context.Context, string) ([]string, bool, error) { return nil, false, denied },
 		errUnordered: func(context.Context, string) ([]string, bool, error) { return []string{"a/b", "a.txt"}, true, nil },

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"regexp"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -112,4 +113,32 @@ func (r *Run) Roll(ctx context.Context) (Roll, error) {
 		}
 	}
 	return roll, nil
+}
+
+// Await returns once every shard in folder has a record, something other than waiting is wrong, or patience has run
+// out. [OpenRun] and [Run.Roll] then tell which.
+func Await(ctx context.Context, store *Store, folder string, patience time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	interval := 100 * time.Millisecond
+	pause := func() bool {
+		select {
+		case <-time.After(interval):
+		case <-ctx.Done():
+		}
+		interval = min(interval*3/2, 15*time.Second)
+		return ctx.Err() == nil
+	}
+	run, err := OpenRun(ctx, store, folder)
+	for errors.Is(err, fs.ErrNotExist) && pause() {
+		run, err = OpenRun(ctx, store, folder)
+	}
+	for shard := 0; err == nil && shard < run.Shards; {
+		var record *Record
+		if record, err = run.Record(ctx, shard); record != nil {
+			shard++
+		} else if err == nil && !pause() {
+			return
+		}
+	}
 }

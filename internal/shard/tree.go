@@ -75,7 +75,7 @@ func shapeOf(page []string) shape {
 }
 
 // expand finds the parts of n, at about one request for each.
-func (n *node) expand(ctx context.Context, list pageFunc) error {
+func (n *node) expand(ctx context.Context, list PageFunc) error {
 	list = rememberLast(list)
 	n.parts = []part{}
 	after := n.after
@@ -103,7 +103,7 @@ func (n *node) expand(ctx context.Context, list pageFunc) error {
 	return err
 }
 
-func (n *node) findParts(ctx context.Context, list pageFunc, after string) error {
+func (n *node) findParts(ctx context.Context, list PageFunc, after string) error {
 	prefix := n.prefix
 	for {
 		page, more, err := list(ctx, after)
@@ -139,7 +139,7 @@ func (n *node) count(keys []string) {
 }
 
 // trunk returns the longest start that all the keys of n share, without a request for each character of it.
-func (n *node) trunk(ctx context.Context, list pageFunc) (string, error) {
+func (n *node) trunk(ctx context.Context, list PageFunc) (string, error) {
 	// forkBefore returns how much of the first key the next key past its given start shares, or -1 if that is not n's.
 	forkBefore := func(start string) (int, error) {
 		page, _, err := list(ctx, start+beyond)
@@ -160,7 +160,7 @@ func (n *node) trunk(ctx context.Context, list pageFunc) (string, error) {
 	}
 }
 
-func rememberLast(list pageFunc) pageFunc {
+func rememberLast(list PageFunc) PageFunc {
 	var (
 		lastAfter = beyond + beyond
 		page      []string

@@ -5,6 +5,7 @@
 package list
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 // Options says how to reach the objects of a list.
 type Options struct {
 	// S3 returns the object for an s3:// URL, and should send no request for it yet. If it is nil, such lines fail.
+	// A fatal [sources.Error] ends the listing.
 	S3 func(ctx context.Context, url string) (sources.Object, error)
 	// Workers is the number of reads in flight. With 0 it is 256, of which 32 at most go to one web server.
 	Workers int
@@ -98,10 +100,13 @@ func (s *Source) Objects(ctx context.Context, r sources.Range) iter.Seq2[sources
 			if key <= r.After {
 				continue
 			}
-			if obj, ok := s.resolve(ctx, line); ok {
-				if obj.Key = key; !yield(obj, nil) {
-					return
-				}
+			obj, ok := s.resolve(ctx, line)
+			if obj.Err != nil && (sources.IsFatal(obj.Err) || ctx.Err() != nil) {
+				yield(sources.Object{}, cmp.Or(ctx.Err(), obj.Err))
+				return
+			}
+			if obj.Key = key; ok && !yield(obj, nil) {
+				return
 			}
 		}
 	}

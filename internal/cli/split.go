@@ -1,0 +1,185 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/bulksniff/bulksniff/internal/awsconf"
+	"github.com/bulksniff/bulksniff/internal/shard"
+	"github.com/bulksniff/bulksniff/internal/text"
+	"github.com/bulksniff/bulksniff/sources"
+	"github.com/bulksniff/bulksniff/sources/inventory"
+)
+
+type splitFlags struct {
+	shards          int
+	probes          int
+	exact           bool
+	inventory, from string
+	// scan holds the flags that mean what they do for scan.
+	scan scanFlags
+}
+
+func (a *app) splitCommand() *cobra.Command {
+	var f splitFlags
+	cmd := &cobra.Command{
+		Use:   "split SOURCE --shards N -o FILE",
+		Short: "Divide a source among the tasks of an array job",
+		Long: `Write a file of key ranges with about as many objects each. Every task then runs scan --shards FILE -o DIR, and
+merge DIR puts the results together.
+
+A SOURCE is s3://bucket[/prefix] or a directory; --inventory and --from take its place. No object is read. A bucket of
+up to ten million objects is counted, and a larger one is estimated from a sample of its listing.`,
+		Example: `  bulksniff split s3://uploads --shards 200 -o shards.json
+  bulksniff split --inventory s3://reports/uploads/all/2026-03-01T01-00Z/manifest.json --shards 1000 -o s3://audit/march/shards.json`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			source, err := f.source(args)
+			if err != nil {
+				return usageError(cmd, err)
+			}
+			return a.split(cmd.Context(), &f, source)
+		},
+	}
+	addFlagGroups(cmd,
+		flagGroup{"Split", func(fs *pflag.FlagSet) {
+			fs.IntVar(&f.shards, "shards", 0, "make `N` shards")
+			fs.StringVarP(&f.scan.outputPath, "output", "o", "", "write the shard file to `FILE`, local or on S3 (default: stdout)")
+			fs.StringVar(&f.inventory, "inventory", "", "divide the S3 Inventory that has this `MANIFEST`")
+			fs.StringVar(&f.from, "from", "", "divide the list of paths and URLs in `FILE`")
+			fs.BoolVar(&f.scan.versions, "versions", false, "have the shards scan noncurrent versions too")
+			fs.BoolVar(&f.scan.allowEmpty, "allow-empty", false, "let the source have no objects")
+			fs.BoolVarP(&f.scan.quiet, "quiet", "q", false, "print no progress and no summary")
+		}},
+		flagGroup{"Effort", func(fs *pflag.FlagSet) {
+			fs.IntVar(&f.probes, "probes", 0, "estimate a large bucket from about `N` list requests (default: 150 a shard, at least 20,000)")
+			fs.BoolVar(&f.exact, "exact", false, "list the whole bucket once, however large")
+			fs.Float64Var(&f.scan.rate, "rate", 0, "send at most `N` requests a second")
+		}},
+		flagGroup{"S3", f.scan.s3.register},
+	)
+	return cmd
+}
+
+// source checks the flags, and says what is to be divided.
+func (f *splitFlags) source(args []string) (shard.Source, error) {
+	named := slices.DeleteFunc(append(slices.Clone(args), f.inventory, f.from), func(name string) bool { return name == "" })
+	switch {
+	case len(named) != 1:
+		return shard.Source{}, errors.New("name one thing to split: s3://bucket[/prefix], a directory, --inventory or --from")
+	case named[0] == "-":
+		return shard.Source{}, errors.New("stdin cannot be split, since every task must read it: save it to a file")
+	case f.shards < 1 || f.shards > shard.MaxShards:
+		return shard.Source{}, fmt.Errorf("give --shards a number from 1 to %s", text.Number(shard.MaxShards))
+	case f.probes < 0 || f.probes > 0 && f.exact:
+		return shard.Source{}, errors.New("give either --exact, or --probes with a number above 0")
+	}
+	source := shard.Source{Kind: shard.Directory, Location: shard.Text(named[0]), Versions: f.scan.versions}
+	switch {
+	case f.inventory != "":
+		source.Kind = shard.Inventory
+	case f.from != "":
+		source.Kind = shard.List
+	case awsconf.IsURL(named[0]):
+		source.Kind = shard.Bucket
+	}
+	return source, nil
+}
+
+func (a *app) split(ctx context.Context, f *splitFlags, source shard.Source) error {
+	path, name := f.scan.outputPath, string(source.Location)
+	if path != "-" && !awsconf.IsURL(path) {
+		if err := errors.Join(checkDistinct([]namedFile{{"--output", path}}, []namedFile{{"the source", name}}), checkWritable(path)); err != nil {
+			return err
+		}
+	}
+	set, err := a.newSourceSet(&f.scan)
+	if err != nil {
+		return err
+	}
+	defer set.close()
+	opened, err := set.openDivided(ctx, source)
+	if err != nil {
+		return err
+	}
+	if source.Pin = pinOf(opened); source.Kind == shard.List && source.Pin == "" {
+		return fmt.Errorf("%s is a stream, and every task must read it: save it to a file", name)
+	}
+
+	shards, how, err := a.divide(ctx, f, source, opened)
+	if errors.Is(err, shard.ErrEmpty) && f.scan.allowEmpty {
+		shards, err = shard.Undivided(f.shards), nil
+	} else if errors.Is(err, shard.ErrEmpty) {
+		err = fmt.Errorf("%w: check for a typo, or pass --allow-empty", err)
+	}
+	if err != nil {
+		return retryable(fmt.Errorf("cannot split %s: %w", name, err))
+	}
+
+	plan := shard.NewPlan(source, shards)
+	if path == "" || path == "-" {
+		_, err = a.stdout.Write(plan.Encode())
+	} else {
+		store := shard.NewStore(f.scan.s3.settings())
+		defer store.Close()
+		err = plan.Write(ctx, store, path)
+	}
+	if err == nil && !f.scan.quiet {
+		fmt.Fprintln(a.stderr, describeSplit(shards, how))
+	}
+	return retryable(err)
+}
+
+// divide also says how the sizes of the shards are known.
+func (a *app) divide(ctx context.Context, f *splitFlags, source shard.Source, opened sources.Source) (shards []shard.Shard, how string, err error) {
+	if report, ok := opened.(*inventory.Source); ok {
+		ranges, err := report.Split(ctx, f.shards)
+		for _, r := range ranges {
+			shards = append(shards, shard.Of(r))
+		}
+		return shards, "by the sizes of the inventory's files", err
+	}
+
+	budget, limit := f.probes, int64(0)
+	if budget == 0 {
+		budget = shard.Budget(f.shards)
+	}
+	if source.Kind == shard.Bucket && !f.exact {
+		limit = int64(min(budget, shard.Budget(1))) * 500 // half the pages that probing would take
+	}
+	bar := a.newProgress("object", -1, f.scan.quiet)
+	shards, err = shard.Count(ctx, opened, f.shards, limit, func(listed int64) { bar.update(listed, "counting") })
+	if bar.clear(); !errors.Is(err, shard.ErrTooMany) {
+		return shards, "counted", err
+	}
+
+	session, err := awsconf.Load(ctx, f.scan.s3.settings())
+	if err != nil {
+		return nil, "", err
+	}
+	defer session.Close()
+	pages, err := shard.Pages(session, string(source.Location), source.Versions, f.scan.rate)
+	if err != nil {
+		return nil, "", err
+	}
+	bar = a.newProgress("probe", -1, f.scan.quiet)
+	defer bar.clear()
+	shards, err = shard.Probe(ctx, pages, f.shards, budget, func(done int64) { bar.update(done, "") })
+	return shards, "estimated", err
+}
+
+func describeSplit(shards []shard.Shard, how string) string {
+	var total, largest int64
+	for _, s := range shards {
+		total, largest = total+s.Objects, max(largest, s.Objects)
+	}
+	line := fmt.Sprintf("%s, numbered 0 to %d", text.Count(int64(len(shards)), "shard"), len(shards)-1)
+	if total == 0 {
+		return line + " (" + how + ")"
+	}
+	return fmt.Sprintf("%s: %s, %s in the largest (%s)", line, text.Count(total, "object"), text.Number(largest), how)
+}

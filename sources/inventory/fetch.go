@@ -1,0 +1,117 @@
+package inventory
+
+import (
+	"cmp"
+	"context"
+	"crypto/md5"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bulksniff/bulksniff/internal/awsconf"
+	"github.com/bulksniff/bulksniff/internal/extsort"
+	"github.com/bulksniff/bulksniff/sources"
+	"github.com/bulksniff/bulksniff/sources/dir"
+	"github.com/bulksniff/bulksniff/sources/s3"
+)
+
+// A verifiedFile is a data file on the local disk that matches its checksum.
+type verifiedFile struct {
+	*io.SectionReader
+	io.Closer
+}
+
+// fetch looks for a data file beside the manifest, and then where S3 wrote it.
+func (s *Source) fetch(ctx context.Context, file dataFile) (*verifiedFile, error) {
+	places := s.manifest.placesOf(file)
+	for _, place := range places {
+		body, err := openFile(ctx, s.client, place)
+		if isMissing(err) {
+			continue
+		} else if err != nil && !awsconf.IsURL(s.manifest.location) && awsconf.IsURL(place) && ctx.Err() == nil {
+			return nil, fmt.Errorf("it is not at %s, and %s cannot be read: %w", places[0], place, err)
+		} else if err != nil {
+			return nil, err
+		}
+		return verify(ctx, body, file)
+	}
+	return nil, fmt.Errorf("it is not at %s, nor in the bucket that the report was written to", places[0])
+}
+
+func (m *manifest) placesOf(file dataFile) []string {
+	var places []string
+	base := path.Base(file.Key)
+	if bucket, key, err := awsconf.ParseURL(m.location); err == nil {
+		places = []string{awsconf.URL(bucket, file.Key), awsconf.URL(bucket, path.Join(key, "../../data", base))}
+	} else {
+		folder := filepath.Dir(m.location)
+		places = []string{filepath.Join(folder, "..", "data", base), filepath.Join(folder, "data", base), filepath.Join(folder, base)}
+		if filepath.IsLocal(file.Key) {
+			places = append(places, filepath.Join(folder, file.Key))
+		}
+	}
+	// The destination is an ARN, such as arn:aws:s3:::reports.
+	if bucket := m.DestinationBucket[strings.LastIndexByte(m.DestinationBucket, ':')+1:]; awsconf.CheckBucket(bucket) == nil {
+		if written := awsconf.URL(bucket, file.Key); !slices.Contains(places, written) {
+			places = append(places, written)
+		}
+	}
+	return places
+}
+
+// verify takes ownership of body.
+func verify(ctx context.Context, body io.ReadCloser, file dataFile) (_ *verifiedFile, err error) {
+	sum := md5.New()
+	copyTo := io.Writer(sum)
+	local, isLocal := body.(localFile)
+	if !isLocal {
+		defer body.Close()
+		var spool *os.File
+		if spool, err = extsort.TempFile(""); err != nil {
+			return nil, err
+		}
+		local, copyTo = spool, io.MultiWriter(sum, spool)
+	}
+	size, err := io.Copy(copyTo, body)
+	if err = cmp.Or(ctx.Err(), err); err == nil && !strings.EqualFold(fmt.Sprintf("%x", sum.Sum(nil)), file.MD5) {
+		err = errors.New("it does not match the MD5 checksum in the manifest: copy it again, and leave it compressed")
+	}
+	if err != nil {
+		return nil, errors.Join(err, local.Close())
+	}
+	return &verifiedFile{io.NewSectionReader(local, 0, size), local}, nil
+}
+
+type localFile interface {
+	io.ReaderAt
+	io.Closer
+}
+
+func openFile(ctx context.Context, client *s3.Client, location string) (io.ReadCloser, error) {
+	var (
+		obj sources.Object
+		err error
+	)
+	if awsconf.IsURL(location) {
+		obj, err = client.Object(ctx, location, "")
+	} else {
+		obj, err = dir.File(location)
+	}
+	if err = cmp.Or(err, obj.Err); err != nil {
+		return nil, err
+	}
+	content, err := obj.Body.Open(ctx, 0, -1)
+	if err == nil && content.Skipped != "" {
+		err = fmt.Errorf("%s is in cold storage: restore it, or use a newer report", location)
+	}
+	return content.Body, err
+}
+
+func isMissing(err error) bool {
+	return errors.Is(err, sources.ErrVanished) || sources.CodeOf(err) == sources.CodeNotFound
+}
