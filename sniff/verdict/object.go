@@ -107,7 +107,9 @@ func (o *object) examine() error {
 
 func (o *object) readName(name string) {
 	o.named = o.judge.names.Format(name, o.content)
-	o.mappedType = o.judge.mapped[o.judge.names.Key(name)]
+	if key := o.judge.names.Key(name); key != "" {
+		o.mappedType = o.judge.mapped[key]
+	}
 	if d := &o.content; o.named != nil && d.Certainty == format.Guess && !d.Text && d.Format != format.Binary && o.named.Is(d.Format) {
 		d.Certainty = format.Likely // A weak signature and a name that agree are evidence together.
 	}

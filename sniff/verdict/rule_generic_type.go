@@ -19,7 +19,7 @@ var genericType = rule{
 		if o.label == nil || !o.label.Has(format.Default) || o.isFile() || f == nil || o.isDownload() && o.isMarkup() {
 			return None, ""
 		}
-		fact := "Is " + f.Type + " labeled " + o.labelName()
+		fact := "Holds " + f.Type + " but is labeled " + o.labelName()
 		if f.Has(format.Fussy) {
 			return Medium, fact + ", so browsers refuse or download it. " + o.advice()
 		}

@@ -30,5 +30,5 @@ var hiddenMarkup = rule{
 // hidesMarkup leaves a document's label that only a header holds back, such as SVG on a page, to wrong-type.
 func (o *object) hidesMarkup() bool {
 	return o.engines == 0 && o.hasSpecificLabel() && !o.broken() && o.content.Format != nil && o.content.Format.IsPage() &&
-		!o.label.IsPage() && o.label != format.XML && o.content.Fit(o.label) == format.Contradicts
+		!o.label.IsPage() && o.label != format.XML && o.bytesContradictLabel()
 }

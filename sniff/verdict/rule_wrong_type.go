@@ -19,7 +19,7 @@ var wrongType = rule{
 		}
 		d := o.content
 		switch {
-		case d.Fit(o.label) != format.Contradicts:
+		case !o.bytesContradictLabel():
 			if !o.nameContradictsLabel() {
 				return None, ""
 			}
@@ -27,12 +27,18 @@ var wrongType = rule{
 		case d.Certainty == format.Guess:
 			return Medium, "Labeled " + o.labelName() + ", but the bytes are not that, so it will not open. " + o.advice()
 		}
-		fact := d.Format.Type + " labeled " + o.labelName()
+		fact := "Holds " + d.Format.Type + " but is labeled " + o.labelName()
 		if d.Format.Has(format.Plays) && d.Format.Family == o.label.Family {
-			return Low, "Is " + fact + ": browsers cope, other programs may not. " + o.advice()
+			return Low, fact + ": browsers cope, other programs may not. " + o.advice()
 		}
-		return Medium, "Is " + fact + ": it may not open or show. " + o.advice()
+		return Medium, fact + ": it may not open or show. " + o.advice()
 	},
+}
+
+func (o *object) bytesContradictLabel() bool {
+	// JSX, components and templates start with a tag, and are stored as the JavaScript that they become.
+	source := o.label == format.JavaScript && o.named != nil && o.named.IsText() && !o.named.Has(format.Strict)
+	return o.content.Fit(o.label) == format.Contradicts && (!source || !o.content.Format.IsMarkup())
 }
 
 // nameContradictsLabel is for text that could be any format, where browsers insist on the type that the name gives.

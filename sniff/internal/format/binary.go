@@ -135,7 +135,8 @@ func isTar(b []byte) bool {
 	if len(b) < block || !isDigit(b[sumStart+4]) {
 		return false
 	}
-	want, err := strconv.ParseInt(string(bytes.Trim(b[sumStart:sumEnd], " \x00")), 8, 32)
+	digits, _, _ := bytes.Cut(b[sumStart:sumEnd], []byte{0})
+	want, err := strconv.ParseInt(string(bytes.TrimSpace(digits)), 8, 32)
 	var unsigned, signed int64
 	for i, c := range b[:block] {
 		if sumStart <= i && i < sumEnd {

@@ -76,7 +76,7 @@ func detectBinary(b []byte) Detection {
 	if d.Format == nil {
 		d = askMimetype(b)
 	}
-	return allowForPrefix(d, b)
+	return noteAlternatives(d, b)
 }
 
 var (
@@ -87,16 +87,33 @@ var (
 	portableExecutable = listed("application/vnd.microsoft.portable-executable")
 )
 
-// allowForPrefix notes the formats whose readers pass over what comes before their signature.
-func allowForPrefix(d Detection, b []byte) Detection {
+// noteAlternatives adds what unrecognized bytes may still be. The readers of zip and PDF pass over a prefix.
+func noteAlternatives(d Detection, b []byte) Detection {
 	switch {
 	case d.Certainty > Guess:
 	case bytes.Contains(b, []byte(zipMember)):
 		d.also = alsoZip
 	case holdsPDF(b):
 		d.also = alsoPDF
+	default:
+		for _, s := range shortSignatures {
+			if hasAt(b, 0, s.prefix) {
+				d.also = s.formats
+			}
+		}
 	}
 	return d
+}
+
+// shortSignatures are too weak to name a format, but bytes that start with one do not lack it.
+var shortSignatures = []struct {
+	prefix  string
+	formats []*Format
+}{
+	{"BM", []*Format{listed(".bmp")}},
+	{"\x00\x00\x01\x00", []*Format{listed(".ico")}},
+	{"\x00\x00\x02\x00", []*Format{listed(".cur")}},
+	{"\x00\x01\x00\x00", []*Format{listed("font/sfnt")}},
 }
 
 // mimetypeWindow is all that mimetype is shown. Its read limit is a global, and at this length the limit changes none

@@ -62,6 +62,7 @@ var signatures = []signature{
 	{"PK\x06\x06", ".zip", nil},
 	{"PK\x07\x08", ".zip", nil},
 	{"PK00PK", ".zip", nil},
+	{"Cr24", ".crx", nil},
 	{"\x1f\x8b\x08", ".gz", nil},
 	{"\x1f\x9d", "", detectCompress},
 	{"BZh", ".bz2", nil},

@@ -1,0 +1,72 @@
+package verdict_test
+
+import (
+	"testing"
+
+	"github.com/bulksniff/bulksniff/sniff/verdict"
+)
+
+func TestWrongType(t *testing.T) {
+	runCases(t, verdict.Options{}, []ruleCase{
+		{"a.jpg", "image/jpeg", png, "wrong-type:low", "image/png (high)"},
+		{"a.jpg", file, png, "wrong-type:low", "image/png (high)"},
+		{"a.woff", "font/woff", woff2, "wrong-type:low", "font/woff2 (high)"},
+		{"a.jpg", "image/jpeg", heic, "wrong-type:medium", "image/heic (high)"},
+		{"a", "video/mp4", heic, "wrong-type:medium", "image/heic (high)"},
+		{"a.png", "text/plain; charset=utf-8", png, "wrong-type:medium", "image/png (high)"},
+		{"a.xlsx", xlsxType, docx, "wrong-type:medium", docxType + " (high)"},
+		{"a.docx", "application/pdf", archive, "wrong-type:medium", docxType + " (high)"},
+		{"a.csv", "application/vnd.ms-excel", table, "wrong-type:medium", "text/csv (high)"},
+		{"a.ts", "video/mp2t", program, "wrong-type:medium", "text/x-typescript (high)"},
+		{"a.ts", "text/vnd.trolltech.linguist", segment, "wrong-type:medium", "video/mp2t (high)"},
+		{"a.mp3", "text/plain", "\xff\xfb\x90\x00\x00\x00", "wrong-type:medium", "audio/mpeg (high)"},
+
+		// A signature is lacking, and a vaguer label would not help.
+		{"a.pdf", "application/pdf", prose, "wrong-type:medium", ""},
+		{"a.txt", "application/pdf", prose, "wrong-type:medium", ""},
+		{"a.png", "image/png", unknown, "wrong-type:medium", ""},
+		{"a.docx", docxType, unknown, "wrong-type:medium", ""},
+		{"a.vtt", "text/vtt", prose, "wrong-type:medium", ""},
+		{"a.gif", "image/gif", "GIF89a is an old format.\n", "wrong-type:medium", ""},
+		{"site/a.svg", "image/svg+xml", note, "wrong-type:medium", ""},
+
+		// The name is evidence for text.
+		{"a.css", "text/x-c; charset=iso-8859-1", style, "wrong-type:medium", "text/css; charset=iso-8859-1 (high)"},
+		{"a.css", "text/plain", style, "wrong-type:medium", "text/css (high)"},
+		{"site/a.mjs", "application/json", program, "wrong-type:medium", "text/javascript (high)"},
+		{"a.js", "text/plain", program, "wrong-type:medium", "text/javascript (review)"},
+		{"cold/a.css", "text/plain", "", "wrong-type:medium", "text/css (review)"},
+		{"site/a.html", "text/css", prose, "wrong-type:medium", "text/html (high)"},
+		{"a.json", "text/plain", record, "", ""},
+		{"site/a.html", "text/plain", page, "", ""},
+		{"site/a.svg", "text/plain", drawing, "", ""},
+		{"a.csv", "text/x-c", table, "", ""},
+		{"a.js", "application/json", record, "", ""},
+
+		{"site/a.svg", "text/xml; charset=utf-8", drawing, "wrong-type:medium", "image/svg+xml; charset=utf-8 (high)"},
+		{"site/a.xml", "application/xml", drawing, "wrong-type:medium", "image/svg+xml (high)"},
+		{"a.svg", "application/xml", drawing, "scriptable:medium wrong-type:medium", "text/plain (review)"},
+
+		// No evidence.
+		{"a.jpg", "IMAGE/JPG", jpeg, "", ""},
+		{"a.js", "application/x-javascript", program, "", ""},
+		{"a.docx", "application/zip", docx, "", ""},
+		{"a.docx", docxType, archive, "", ""},
+		{"a.mov", "video/quicktime", movie, "", ""},
+		{"a.tar.gz", "application/x-tar", gzipped(tarOf("a", prose)), "", ""},
+		{"a.zip", "application/zip", "#!/bin/sh\nexec unzip $0\n" + archive, "", ""},
+		{"a.yaml", "application/yaml", record, "", ""},
+		{"a.json", "application/json", "// comment\n" + record, "", ""},
+		{"a.csv", "text/csv", prose, "", ""},
+		{"a.csv", "text/csv", unknown, "", ""},
+		{"a.tga", "image/x-tga", unknown, "", ""},
+		{"a", "application/x-unheard", png, "", ""},
+		{"a.ts", file, segment, "", ""},
+		{"a.ts", file, program, "", ""},
+		{"a.ts", file, unknown, "", ""},
+		{"id.pub", file, "ssh-ed25519 AAAA\n", "", ""},
+		{"a.png", "image/png", "", "", ""},
+		{"a.css", "text/plain", "", "", ""},
+		{"a.jpg", "image/png", png, "", ""},
+	})
+}
