@@ -155,10 +155,14 @@ func (t *Table) stackedRow(row tableRow, status, rest style) {
 		t.lastCell(part, rest)
 		row.status = ""
 	}
+	if row.note != "" {
+		t.note(row.rules[0] + ": " + row.note)
+		return
+	}
 	rest = cmp.Or(rest, faint)
 	for i, rule := range row.rules {
 		t.cell("", severityWidth, plain)
-		if i > 0 || row.note != "" || t.typeWidth < minTypeWidth {
+		if i > 0 || t.typeWidth < minTypeWidth {
 			t.lastCell(shorten(rule, t.opts.Width-severityWidth), rest)
 			continue
 		}
@@ -166,7 +170,6 @@ func (t *Table) stackedRow(row tableRow, status, rest style) {
 		t.cell(row.declared, t.typeWidth, rest)
 		t.lastCell(shorten(row.detected, t.opts.Width-severityWidth-ruleWidth-t.typeWidth), rest)
 	}
-	t.note(row.note)
 }
 
 func (t *Table) note(note string) {

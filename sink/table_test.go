@@ -38,8 +38,7 @@ high      s3://uploads/u/9/café.jpg
           disguised-document   text/html; charset=utf-8  text/html
           scriptable
 error     site.zip › inner.zip › secret.txt
-          encrypted
-          a password is needed
+          encrypted: a password is needed
 skipped   s3://uploads/old (version 3)
           cold-storage         (none)                    (not read)
 clean     =1+1.png

@@ -93,7 +93,7 @@ results.jsonl
 
 1 dangerous, 1,002 mislabeled; by severity: 1 high, 0 medium, 1,001 low, 0 info.
 Coverage is unknown.
-- No summary was given, so nothing shows how many objects were scanned, or whether the scan ended. Give the file from 'scan --summary' to 'report --summary'.
+- No summary was given, so nothing shows how many objects were scanned, or whether the scan ended. Both scan and report take --summary FILE.
 - 2 objects could not be read, and may hide anything: 2 access-denied.
 
 Dangerous
@@ -170,7 +170,7 @@ func TestCoverage(t *testing.T) {
 			Percent: 0.5, Listed: 1400, Dangerous: scanner.Estimate{High: 490},
 		}}, []string{"in what was read", "in a 0.5% sample", "Of all 1,400 objects listed, about 0 (0 to 490) are dangerous"}},
 		{"hidden rows", nil, &scanner.Summary{Complete: true, Tally: scanner.Tally{Objects: 7, Dangerous: 3, BySeverity: map[verdict.Severity]int64{verdict.Low: 3}}},
-			[]string{"3 objects can run script", "no row for (3 low)"}},
+			[]string{"3 objects can run script", "no row to list: 3 low"}},
 		{"another scan's summary", []scanner.Result{dangerous("a")}, &scanner.Summary{Complete: true, Tally: scanner.Tally{Objects: 7}},
 			[]string{"1 object can run script", "Coverage is unknown", "summary was ignored"}},
 	} {

@@ -47,13 +47,14 @@ func (a *Audit) overview() overview {
 	switch s := a.Summary; {
 	case s == nil:
 		o.note("No summary was given, so nothing shows how many objects were scanned, or whether the scan ended. " +
-			"Give the file from 'scan --summary' to 'report --summary'.")
+			"Both scan and report take --summary FILE.")
 	case !a.SummaryFits():
 		o.note("The results have more rows than the summary counts, so they are not from the same scan, and the summary was ignored.")
 	default:
-		o.useSummary(s, a.rows)
+		o.useSummary(s)
 	}
 	if len(a.CutOff) > 0 {
+		o.Whole = false
 		o.note("The last row of %s is cut off. Any rows after it are missing.", nameSome(a.CutOff))
 	}
 	if n := o.Totals.Errors; n > 0 {
@@ -63,10 +64,16 @@ func (a *Audit) overview() overview {
 		o.note("%s judged by metadata alone: %s.", were(n), breakdown(o.Totals.BySkip))
 	}
 	o.Headline = o.headline()
+	if a.SummaryFits() {
+		o.noteAbsentRows(a.Summary, a.rows)
+		if a.Summary.Sample != nil {
+			o.Headline += " (sample)"
+		}
+	}
 	return o
 }
 
-func (o *overview) useSummary(s *scanner.Summary, rows scanner.Tally) {
+func (o *overview) useSummary(s *scanner.Summary) {
 	o.Totals = s.Tally
 	if len(s.Sources) > 0 {
 		o.Subject = nameSome(s.Sources)
@@ -81,7 +88,7 @@ func (o *overview) useSummary(s *scanner.Summary, rows scanner.Tally) {
 		o.note("The scan is incomplete: %s. An unknown number of objects were never reached.", sentence(cmp.Or(s.Stopped, "it did not end")))
 	}
 	if sample := s.Sample; sample != nil {
-		o.Coverage += " in a " + strconv.FormatFloat(sample.Percent, 'f', -1, 64) + "% sample"
+		o.Coverage += " in a " + strconv.FormatFloat(sample.Percent, 'g', -1, 64) + "% sample"
 		o.note("The counts are those of the sample. Of all %s listed, about %s are dangerous and about %s mislabeled (95%% confidence intervals).",
 			text.Count(sample.Listed, "object"), interval(sample.Dangerous), interval(sample.Mislabeled))
 	}
@@ -97,16 +104,19 @@ func (o *overview) useSummary(s *scanner.Summary, rows scanner.Tally) {
 	if s.Ignored > 0 {
 		o.note("The configuration ignored %s.", text.Count(s.Ignored, "finding"))
 	}
+}
+
+func (o *overview) noteAbsentRows(s *scanner.Summary, rows scanner.Tally) {
 	absent := map[string]int64{"unread": s.Errors + s.Skipped - rows.Errors - rows.Skipped}
 	for severity, n := range s.BySeverity {
 		absent[severity.String()] = n - rows.BySeverity[severity]
 	}
+	why := "hidden by --min-severity, or removed from the results"
+	if s.Known.Objects > 0 {
+		why = "known to the baseline, " + why
+	}
 	if list := breakdown(absent); list != "" {
-		why := "--min-severity does that"
-		if s.Known.Objects > 0 {
-			why = "the baseline had " + text.Count(s.Known.Objects, "object") + ", and --min-severity hides rows too"
-		}
-		o.note("The totals count objects that the results have no row for (%s), so the details lack them: %s.", list, why)
+		o.note("In the totals, but with no row to list: %s (%s).", list, why)
 	}
 }
 

@@ -12,14 +12,14 @@ import (
 const (
 	// Each severity has its own allowance, so that a flood of mild kinds cannot push out a severe one.
 	maxDangersPerSeverity = 50
-	maxDangerExamples     = 50
+	maxDangerExamples     = 100
 )
 
 // A danger is the objects that run script for one reason, in the same engines, with the same remedy.
 type danger struct {
 	dangerKey
 	where    place
-	examples []*entry
+	examples []facts
 }
 
 type dangerKey struct {
@@ -49,13 +49,13 @@ func (ds *dangers) add(r *scanner.Result, at place) {
 	}
 	d.where.add(at)
 	if len(d.examples) < maxDangerExamples {
-		d.examples = append(d.examples, entryOf(r))
+		d.examples = append(d.examples, factsOf(r))
 	}
 }
 
 func (ds *dangers) worstFirst() []*danger {
 	for _, d := range ds.byKey {
-		slices.SortStableFunc(d.examples, func(a, b *entry) int { return strings.Compare(a.Name, b.Name) })
+		slices.SortStableFunc(d.examples, func(a, b facts) int { return strings.Compare(a.Name, b.Name) })
 	}
 	return slices.SortedFunc(maps.Values(ds.byKey), func(a, b *danger) int {
 		return cmp.Or(cmp.Compare(b.severity, a.severity), cmp.Compare(b.where.count, a.where.count),

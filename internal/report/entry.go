@@ -41,12 +41,12 @@ type advice struct {
 	Remedy  string `json:"remedy"`
 }
 
-func entryOf(r *scanner.Result) *entry {
+func factsOf(r *scanner.Result) facts {
 	c := causeOf(r)
-	e := &entry{advice: adviceFor(r), facts: facts{
+	e := facts{
 		Status: c.status(), Rules: text.Line(strings.Join(kindsOf(r), " ")), Stored: c.stored, Real: c.actual,
 		Size: r.Size, Dangerous: c.class == classDangerous,
-	}}
+	}
 	e.Name = text.Location(r.URI, r.Member, r.VersionID)
 	if len(e.Name)+len(r.Endpoint) <= maxNameLength {
 		e.Command = explainCommand(r)
@@ -78,7 +78,7 @@ func adviceFor(r *scanner.Result) advice {
 	}
 	var reasons, engines []string
 	for _, f := range r.Findings {
-		reasons = append(reasons, f.Message)
+		reasons = append(reasons, sentence(f.Message))
 	}
 	if r.Skipped != "" {
 		reasons = append(reasons, "Its bytes were not read, so it was judged by its metadata alone.")
@@ -86,7 +86,7 @@ func adviceFor(r *scanner.Result) advice {
 	for _, e := range r.RunsIn {
 		engines = append(engines, engineName(e))
 	}
-	return advice{Engines: sentence(strings.Join(engines, ", ")), Reason: sentence(strings.Join(reasons, " ")), Remedy: sentence(remedyFor(r))}
+	return advice{Engines: sentence(strings.Join(engines, ", ")), Reason: clip(strings.Join(reasons, "\n"), 2*maxMessageLength), Remedy: sentence(remedyFor(r))}
 }
 
 func sentence(s string) string {

@@ -35,7 +35,7 @@ type dangerCard struct {
 	line
 	advice
 	Title        string
-	Open, Folded []*entry
+	Open, Folded []facts
 	// Left counts the objects that the card does not name.
 	Left int64
 }

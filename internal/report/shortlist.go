@@ -40,7 +40,7 @@ func (s *shortlist) offer(r *scanner.Result, nth int64) {
 	if rank < s.floor {
 		return
 	}
-	if s.kept = append(s.kept, ranked{entryOf(r), rank}); len(s.kept) == maxListed+maxListed/4 {
+	if s.kept = append(s.kept, ranked{&entry{factsOf(r), adviceFor(r)}, rank}); len(s.kept) == maxListed+maxListed/4 {
 		s.sort()
 		s.kept = slices.Delete(s.kept, maxListed, len(s.kept))
 		s.floor = s.kept[maxListed-1].rank + 1
