@@ -38,6 +38,7 @@ func newRun(s *Scanner, sink Sink, inputs []Input) *run {
 func (r *run) scan(ctx context.Context) (err error) {
 	if r.options.State != nil {
 		if r.journal, err = openJournal(r); err != nil {
+			r.summary.Started = time.Time{}
 			return err
 		}
 		defer r.journal.close()

@@ -14,7 +14,8 @@ const SummaryVersion = 1
 type Summary struct {
 	Version int `json:"version"`
 	// Sources names what was scanned.
-	Sources  []string  `json:"sources"`
+	Sources []string `json:"sources"`
+	// Started is zero if the scan could not begin.
 	Started  time.Time `json:"started"`
 	Finished time.Time `json:"finished"`
 	// Complete says that every listing ended and every object was attempted.

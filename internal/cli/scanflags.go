@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"strconv"
@@ -151,7 +152,7 @@ func (f *scanFlags) state(out *output, set *sourceSet, baselineDigest string) *s
 			"archive limit": fmt.Sprint(limits.MaxDepth, limits.MaxSpool, limits.MaxDecoderMemory, limits.MaxExpansion),
 		},
 		OutputSettings: map[string]string{
-			"source":     set.whereabouts,
+			"source":     fmt.Sprintf("%x", sha256.Sum256([]byte(set.whereabouts))),
 			"--output":   out.absolutePath(),
 			"--format":   string(out.format),
 			"--baseline": baselineDigest,

@@ -1,0 +1,148 @@
+//go:build linux
+
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"html"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"strconv"
+	"strings"
+	"sync/atomic"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
+
+	"github.com/bulksniff/bulksniff/sniff"
+)
+
+// runPeer is this program as a child of itself. Its arguments are a peer, the number of objects to expect, and a path.
+func runPeer(args []string) (err error) {
+	var seen int
+	switch {
+	case args[0] == "sdk-scan" && len(args) == 2:
+		seen, err = sdkScan(context.Background())
+	case args[0] == "list" && len(args) == 2:
+		seen, err = listSequentially()
+	case args[0] == "bare-loop" && len(args) == 3:
+		seen, err = bareLoop(unix.AT_FDCWD, args[2], make([]byte, sniff.HeaderSize))
+	default:
+		return fmt.Errorf("unexpected arguments %q", args)
+	}
+	if err == nil && strconv.Itoa(seen) != args[1] {
+		err = fmt.Errorf("saw %d objects of %s", seen, args[1])
+	}
+	return err
+}
+
+// sdkScan is what one would write with the SDK alone, with its transport tuned for 256 workers.
+func sdkScan(ctx context.Context) (int, error) {
+	const workers = 256
+	transport := awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) {
+		t.MaxIdleConns, t.MaxIdleConnsPerHost = 2*workers, 2*workers
+	})
+	cfg, err := config.LoadDefaultConfig(ctx, config.WithHTTPClient(transport),
+		config.WithResponseChecksumValidation(aws.ResponseChecksumValidationWhenRequired))
+	if err != nil {
+		return 0, err
+	}
+	client := s3.NewFromConfig(cfg, func(o *s3.Options) { o.UsePathStyle = true })
+
+	keys := make(chan *string, 4000) // lets the listing run ahead
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		defer close(keys)
+		for pages := s3.NewListObjectsV2Paginator(client, &s3.ListObjectsV2Input{Bucket: new(bucket)}); pages.HasMorePages(); {
+			page, err := pages.NextPage(ctx)
+			if err != nil {
+				return err
+			}
+			for _, obj := range page.Contents {
+				select {
+				case keys <- obj.Key:
+				case <-ctx.Done():
+				}
+			}
+		}
+		return nil
+	})
+	var seen atomic.Int64
+	for range workers {
+		group.Go(func() error {
+			var head bytes.Buffer
+			for key := range keys {
+				obj, err := client.GetObject(ctx, &s3.GetObjectInput{Bucket: new(bucket), Key: key, Range: new("bytes=0-1444")})
+				if err != nil {
+					return err
+				}
+				head.Reset()
+				if _, err := head.ReadFrom(obj.Body); errors.Join(err, obj.Body.Close()) != nil {
+					return err
+				}
+				if detected := http.DetectContentType(head.Bytes()); detected != aws.ToString(obj.ContentType) && !strings.HasPrefix(detected, "text/plain") {
+					fmt.Println(*key, detected)
+				}
+				seen.Add(1)
+			}
+			return nil
+		})
+	}
+	err = group.Wait()
+	return int(seen.Load()), err
+}
+
+// listSequentially follows the continuation token, and only counts the keys.
+func listSequentially() (keys int, err error) {
+	for query := (url.Values{"list-type": {"2"}}); ; {
+		response, err := http.Get(os.Getenv("AWS_ENDPOINT_URL") + "/" + bucket + "?" + query.Encode())
+		if err != nil {
+			return keys, err
+		}
+		page, err := io.ReadAll(response.Body)
+		if err = errors.Join(err, response.Body.Close()); err != nil {
+			return keys, err
+		}
+		keys += bytes.Count(page, []byte("<Key>"))
+		_, rest, more := bytes.Cut(page, []byte("<NextContinuationToken>"))
+		if !more {
+			return keys, nil
+		}
+		token, _, _ := bytes.Cut(rest, []byte("<"))
+		query.Set("continuation-token", html.UnescapeString(string(token)))
+	}
+}
+
+// bareLoop is the least that reading each file's first bytes can cost: getdents, openat, read and close.
+func bareLoop(parent int, name string, head []byte) (files int, err error) {
+	fd, err := unix.Openat(parent, name, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return 0, err
+	}
+	defer func() { err = errors.Join(err, unix.Close(fd)) }()
+	if _, err = unix.Read(fd, head); !errors.Is(err, unix.EISDIR) {
+		return 1, err
+	}
+	for entries := make([]byte, 32<<10); ; {
+		n, err := unix.ReadDirent(fd, entries)
+		if n <= 0 {
+			return files, err
+		}
+		_, _, names := unix.ParseDirent(entries[:n], -1, nil)
+		for _, name := range names {
+			below, err := bareLoop(fd, name, head)
+			if files += below; err != nil {
+				return files, err
+			}
+		}
+	}
+}

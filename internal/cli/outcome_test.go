@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/bulksniff/bulksniff/scanner"
+	"github.com/bulksniff/bulksniff/sniff/verdict"
+)
+
+func TestExitCodes(t *testing.T) {
+	medium := map[verdict.Severity]int64{verdict.Medium: 1}
+	gate := gateFlags{failOn: verdict.Medium}
+	for name, c := range map[string]struct {
+		gate         gateFlags
+		found, known scanner.Tally
+		err          error
+		want         exitCode
+	}{
+		"findings with no gate":   {found: scanner.Tally{BySeverity: medium}, want: exitOK},
+		"findings at the gate":    {gate: gate, found: scanner.Tally{BySeverity: medium}, want: exitFindings},
+		"findings below the gate": {gate: gateFlags{failOn: verdict.High}, found: scanner.Tally{BySeverity: medium}, want: exitOK},
+		"known findings":          {gate: gate, found: scanner.Tally{BySeverity: medium}, known: scanner.Tally{BySeverity: medium}, want: exitOK},
+		"errors win":              {gate: gate, found: scanner.Tally{BySeverity: medium, Errors: 1}, want: exitIncomplete},
+		"known errors":            {found: scanner.Tally{Errors: 1}, known: scanner.Tally{Errors: 1}, want: exitOK},
+		"skips with no gate":      {found: scanner.Tally{Skipped: 1}, want: exitOK},
+		"skips at a gate":         {gate: gate, found: scanner.Tally{Skipped: 1}, want: exitIncomplete},
+		"skips allowed":           {gate: gateFlags{failOn: verdict.Low, allowSkipped: true}, found: scanner.Tally{Skipped: 1}, want: exitOK},
+		"cannot list":             {err: &scanner.ListError{Err: errors.New("denied")}, want: exitNothingDone},
+		"listing broke off":       {err: &scanner.ListError{Err: errors.New("denied"), Partial: true}, want: exitIncomplete},
+		"empty":                   {err: scanner.ErrNoObjects, want: exitNothingDone},
+		"sink failed":             {err: errors.New("disk full"), want: exitIncomplete},
+	} {
+		summary := scanner.Summary{Started: time.Now(), Tally: c.found, Known: c.known}
+		if got := c.gate.outcome(context.Background(), &summary, c.err); got.code != c.want {
+			t.Errorf("%s: exit code %d (%v), want %d", name, got.code, got.err, c.want)
+		}
+	}
+}
+
+func FuzzDuration(f *testing.F) {
+	for _, s := range []string{"30d", "1.5d", "90m", "d", "1h30d", "200000d", "-1s"} {
+		f.Add(s)
+	}
+	f.Fuzz(func(t *testing.T, s string) {
+		var first, second duration
+		if first.Set(s) != nil || first == 0 {
+			return
+		}
+		if err := second.Set(first.String()); err != nil || first != second || first < 0 {
+			t.Errorf("%q gave %v, and that gave %v, error = %v", s, &first, &second, err)
+		}
+	})
+}
+
+func TestDays(t *testing.T) {
+	var d duration
+	if err := d.Set("1.5d"); err != nil || d.value() != 36*time.Hour {
+		t.Errorf("1.5d = %v, error = %v", &d, err)
+	}
+}
