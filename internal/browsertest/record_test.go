@@ -47,9 +47,9 @@ func (v *visit) store(engine string) {
 		return
 	}
 	if v.Want == nil {
-		v.Case.Ran, v.Observed, v.Want = map[string]bool{}, map[string]string{}, map[string]Want{}
+		v.Ran, v.Observed, v.Want = map[string]bool{}, map[string]string{}, map[string]Want{}
 	}
-	v.Case.Ran[engine], v.Observed[engine] = isClosed(v.ran), v.observed
+	v.Ran[engine], v.Observed[engine] = isClosed(v.ran), v.observed
 	switch {
 	case isClosed(v.ran):
 		v.Want[engine] = Runs

@@ -67,7 +67,7 @@ func (in *input) checkMetaCharset(meta *element) {
 // are often wrapped in a comment or a CDATA section, and those are let through.
 func holdsMarkup(text []byte) bool {
 	commentEnd, cdataEnd := bytes.LastIndex(text, []byte("-->")), bytes.LastIndex(text, []byte("]]>"))
-	for i := 0; i < len(text)-1; i++ {
+	for i := range len(text) - 1 {
 		switch next := text[i+1]; {
 		case text[i] != '<':
 		case bytes.HasPrefix(text[i:], []byte("<!--")) && commentEnd >= i+len("<!--"):
