@@ -23,14 +23,15 @@ func startsDocument(head []byte) bool {
 		if marksDocument(h.name()) || first && string(h.name()) == "mimetype" {
 			return true
 		}
-		if h.flags()&flagDescriptor == 0 {
+		switch {
+		case h.flags()&flagDescriptor == 0:
 			head = head[min(int64(h.size())+h.packedSize32(), int64(len(head))):]
-		} else if len(h.name()) > 0 && h.name()[len(h.name())-1] == '/' {
+		case bytes.HasSuffix(h.name(), []byte("/")):
 			// The size of a jar's first folder is not given, but it is too small to hold a signature.
 			head = head[h.size():]
 			head = head[max(0, bytes.Index(head, []byte(localSignature))):]
-		} else {
-			break
+		default:
+			return false
 		}
 	}
 	return false

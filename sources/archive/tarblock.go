@@ -97,9 +97,7 @@ func tarNumber(field []byte) (n int64, ok bool) {
 }
 
 func cString(b []byte) []byte {
-	if i := bytes.IndexByte(b, 0); i >= 0 {
-		return b[:i]
-	}
+	b, _, _ = bytes.Cut(b, []byte{0})
 	return b
 }
 

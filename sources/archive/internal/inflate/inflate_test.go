@@ -72,23 +72,23 @@ func TestCutOffInputGivesNoWrongByte(t *testing.T) {
 }
 
 func TestDeflate64ReachesFurther(t *testing.T) {
-	// A fixed block: "a", "b", the longest match at distance 1, and 3 bytes from 65,536 back after each of 3 such matches.
-	var bits string
+	// A fixed block: "ab", a run that fills the window, and four of the longest matches from furthest back.
+	var bits []byte
 	number := func(value, n int) {
 		for i := range n {
-			bits += fmt.Sprint(value >> i & 1)
+			bits = fmt.Append(bits, value>>i&1)
 		}
 	}
 	number(0b011, 3)
-	bits += fmt.Sprintf("%08b%08b", 0x30+'a', 0x30+'b')
+	bits = fmt.Appendf(bits, "%08b%08b", 0x30+'a', 0x30+'b')
 	want := []byte("ab")
 	match := func(length, distance int) {
-		bits += "11000101"
+		bits = append(bits, "11000101"...)
 		number(length-3, 16)
 		if distance == 1 {
-			bits += "00000"
+			bits = append(bits, "00000"...)
 		} else {
-			bits += "11111"
+			bits = append(bits, "11111"...)
 			number(distance-49153, 14)
 		}
 		for range length {
@@ -99,10 +99,10 @@ func TestDeflate64ReachesFurther(t *testing.T) {
 	for range 4 {
 		match(65538, 65536)
 	}
-	bits += "0000000"
+	bits = append(bits, "0000000"...)
 	packed := make([]byte, (len(bits)+7)/8)
 	for i, bit := range bits {
-		packed[i/8] |= byte(bit-'0') << (i % 8)
+		packed[i/8] |= (bit - '0') << (i % 8)
 	}
 	if got, err := decode(new(Reader), bytes.NewReader(packed), true); err != nil || !bytes.Equal(got, want) {
 		t.Errorf("got %d bytes, %v; want %d", len(got), err, len(want))
