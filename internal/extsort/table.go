@@ -47,7 +47,7 @@ func (s *Sorter) Table(ctx context.Context) (_ *Table, err error) {
 		}
 		w.add(0, record)
 	}
-	for level := 0; level < len(w.levels)-1; level++ {
+	for level := 0; level+1 < len(w.levels); level++ { // sealing can add a level
 		w.seal(level)
 	}
 	root := w.write(w.levels[len(w.levels)-1].records)

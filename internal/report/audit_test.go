@@ -127,10 +127,11 @@ func TestPlacesCountEachObjectOnce(t *testing.T) {
 		var p places
 		var uris []string
 		for range 1 + random.IntN(60) {
-			uri := ""
-			for range random.IntN(4) {
-				uri += []string{"a/", "ab/", "b/", "/", "c/", "d/", "e/"}[random.IntN(7)]
+			folders := make([]string, random.IntN(4))
+			for i := range folders {
+				folders[i] = []string{"a/", "ab/", "b/", "/", "c/", "d/", "e/"}[random.IntN(7)]
 			}
+			uri := strings.Join(folders, "")
 			uris = append(uris, uri)
 			p.add(placeOf(new(generic(uri+"f", day(1)))), 4)
 		}
