@@ -13,7 +13,8 @@ import (
 // A cursor walks the pages of one listing.
 type cursor struct {
 	query s3wire.Query
-	last  string // the last key seen, or where the listing started
+	start string
+	last  string // the last key seen, or else start
 	held  []Item // versions of a key that the next page may have more of
 
 	// A store whose tokens go round in a circle comes back to the landmark, which moves after 1, 2, 4... pages.
@@ -40,7 +41,7 @@ func (l Lister) cursorAfter(place string) cursor {
 	if start < l.Prefix {
 		start = "" // some stores list nothing from a point outside the prefix
 	}
-	return cursor{query: s3wire.Query{Prefix: l.Prefix, After: start, Versions: l.Versions}, last: start}
+	return cursor{query: s3wire.Query{Prefix: l.Prefix, After: start, Versions: l.Versions}, start: start, last: start}
 }
 
 func (c *cursor) next(ctx context.Context, pager Pager) (page, error) {

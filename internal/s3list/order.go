@@ -8,6 +8,7 @@ import (
 
 	"github.com/bulksniff/bulksniff/internal/awsconf"
 	"github.com/bulksniff/bulksniff/internal/keyspace"
+	"github.com/bulksniff/bulksniff/internal/s3wire"
 )
 
 // orderly and disorderly recognise stores by their Server header.
@@ -86,46 +87,40 @@ func (l Lister) firstItems(ctx context.Context, place string, maxKeys int) (page
 	}
 }
 
-// A seam is where two segments meet. The lower one lists until it passes the seam, so both should find the same
-// first item above it. If that holds at every seam, the segments add up to a plain listing.
-type seam struct {
-	at                   string
-	fromBelow, fromAbove Item
-	belowDone, aboveDone bool
-}
-
-func (s *seam) foundBelow(item Item) {
-	if s != nil && !s.belowDone {
-		s.fromBelow, s.belowDone = item, true
-	}
-}
-
-func (s *seam) foundAbove(item Item) {
-	if s != nil && !s.aboveDone {
-		s.fromAbove, s.aboveDone = item, true
-	}
-}
-
-func (s *seam) endBelow() { s.foundBelow(Item{}) }
-func (s *seam) endAbove() { s.foundAbove(Item{}) }
-
-func (l Lister) checkSeam(ctx context.Context, s *seam) error {
-	if l.Order == OrderBytes || s == nil || !s.belowDone || !s.aboveDone {
+// checkEnd makes sure that nothing follows a listing that started inside a folder and ended on its first page.
+//
+// MinIO counts the keys a.1, a.2... against such a page for a/x, drops them, and then takes the short page for the end.
+// So this asks each enclosing folder in turn, from points that lie in none of its subfolders.
+func (p *parallel) checkEnd(ctx context.Context, start, last string) error {
+	if p.Order == OrderBytes || !strings.Contains(strings.TrimPrefix(start, p.Prefix), "/") || p.end != "" && last >= p.end {
 		return nil
 	}
-	missed := s.fromBelow
-	s.fromBelow = Item{} // so that it is checked once
-	if missed.Place == "" || missed.Place == s.fromAbove.Place {
-		return nil
+	for after := last; ; {
+		folder := after[:strings.LastIndex(after, "/")+1]
+		if len(folder) < len(p.Prefix) {
+			folder = p.Prefix
+		}
+		c := cursor{query: s3wire.Query{Prefix: folder, After: after, Versions: p.Versions}, last: after}
+		got, err := c.next(ctx, p.Pager)
+		if err != nil {
+			return p.blameStart(true, err)
+		}
+		if rest := slices.Concat(got.items, c.held); len(rest) > 0 && rest[0].Key > last {
+			return p.confirmMissed(ctx, start, rest[0])
+		}
+		if folder == p.Prefix {
+			p.end = last
+			return nil
+		}
+		after = strings.TrimSuffix(folder, "/") + "0" // the character after the slash
 	}
-	return l.confirmMissed(ctx, s.at, missed)
 }
 
 // confirmMissed tells a store that skips an item from a bucket that was written to between two requests.
 func (l Lister) confirmMissed(ctx context.Context, start string, missed Item) error {
-	same := func(item Item) bool { return item.Place == missed.Place }
+	same := func(item Item) bool { return item.Key == missed.Key }
 	again, err := l.firstItems(ctx, start, 0)
-	if err != nil || slices.ContainsFunc(again.items, same) {
+	if err != nil || slices.ContainsFunc(again.items, same) || again.more && again.items[len(again.items)-1].Place < missed.Place {
 		return err
 	}
 	l.Prefix = missed.Key

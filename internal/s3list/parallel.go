@@ -30,6 +30,7 @@ type parallel struct {
 
 	partial   bool // some range has a bound that no other segment checks
 	vetted    bool
+	end       string // a point that nothing is known to follow
 	fullPages int
 	splits    int
 }
@@ -121,7 +122,7 @@ func (p *parallel) receive(ctx context.Context, f fetch) error {
 	s.fetching = false
 	p.inFlight--
 	if f.err != nil {
-		return p.blameStart(s.cursor.pages == 0 && s.cursor.query.After != "", f.err)
+		return p.blameStart(s.cursor.pages == 0 && s.cursor.start != "", f.err)
 	}
 	if !f.page.ordered || disorderly(f.page.server) {
 		return errDisorder
@@ -129,6 +130,12 @@ func (p *parallel) receive(ctx context.Context, f fetch) error {
 	p.vetted = p.vetted || orderly(f.page.server)
 	if p.partial {
 		if err := p.vet(ctx, f.page); err != nil {
+			return err
+		}
+	}
+	// This comes before take, so that no checkpoint can record a range that ended too soon.
+	if c := &s.cursor; c.pages == 1 && !f.page.more && !s.EndsBefore(c.last) {
+		if err := p.checkEnd(ctx, c.start, c.last); err != nil {
 			return err
 		}
 	}

@@ -90,8 +90,9 @@ func (o *object) open(ctx context.Context, offset, length int64) (sources.Conten
 	switch {
 	case refusal == nil:
 	case refusal.Code == "InvalidObjectState": // archived, and not restored
-		content, err = o.openEmpty(ctx)
-		content.Body, content.Skipped = nil, sources.SkipColdStorage
+		if content, err = o.openEmpty(ctx); err == nil && content.Stat.Size != 0 {
+			content.Body, content.Skipped = nil, sources.SkipColdStorage
+		}
 	case refusal.Status == http.StatusRequestedRangeNotSatisfiable: // shorter than it was listed
 		if content, err = o.openEmpty(ctx); err == nil && content.Stat.Size > offset {
 			return o.get(ctx, offset, length)

@@ -3,6 +3,7 @@ package s3
 import (
 	"context"
 	"net/http"
+	"unicode/utf8"
 
 	"github.com/bulksniff/bulksniff/internal/keyspace"
 	"github.com/bulksniff/bulksniff/internal/s3wire"
@@ -11,10 +12,8 @@ import (
 
 const (
 	// fewObjects is how many unreadable objects are better shown as rows than summed up in one message.
-	fewObjects = 100
-	// The search for a readable object visits so many branches in all, and so many neighbours on each level.
-	searchSteps    = 200
-	searchSiblings = 12
+	fewObjects  = 100
+	searchPages = 128
 )
 
 // canRead fetches one byte. A HEAD would not do, since it needs no right to decrypt.
@@ -27,61 +26,80 @@ func (s *scope) canRead(ctx context.Context, key, version string) bool {
 	return err == nil || hasStatus(err, http.StatusRequestedRangeNotSatisfiable)
 }
 
-// searchReadable looks for an object that can be read, and also reports whether the scope holds only a few.
-//
-// Rights are given by prefix, so it tries one object on each branch of the tree of keys. It starts among the first
-// key's neighbours and climbs towards the root, where it tries every branch.
+// A search looks for an object that can be read. Rights are given by prefix, so it tries one object on each branch of
+// the tree of keys, breadth first.
+type search struct {
+	*scope
+	pages int // how many more it may fetch
+}
+
+// A branch is the keys with a prefix, of which first is the lowest.
+type branch struct{ prefix, first string }
+
+// searchReadable reports whether it found an object that can be read, and whether the scope holds only a few.
 func (s *scope) searchReadable(ctx context.Context) (found, few bool) {
-	q := s3wire.Query{Prefix: s.prefix, Versions: s.client.config.Versions}
-	page, err := s.bucket.List(ctx, q)
-	if err != nil {
+	page, err := s.bucket.List(ctx, s3wire.Query{Prefix: s.prefix, Versions: s.client.config.Versions})
+	if err != nil || len(page.Entries) == 0 {
 		return false, false
 	}
 	if few = !page.More && len(page.Entries) <= fewObjects; few && s.readable.Load() == nil {
 		return false, true
 	}
-	q.MaxKeys = 10 // enough to get past a folder marker or two
-	last, depth, siblings := "", keyspace.MaxKey, 0
-	for range searchSteps {
-		if len(page.Entries) == 0 {
-			break
+	if s.tryOneOf(ctx, page.Entries) {
+		return true, few
+	}
+	hunt := search{s, searchPages}
+	for queue := []branch{{s.prefix, page.Entries[0].Key}}; len(queue) > 0 && hunt.pages > 0; queue = queue[1:] {
+		b := queue[0]
+		depth, next := hunt.fork(ctx, b)
+		if len(next) > 0 {
+			queue = append(queue, branch{stem(b.first, depth), b.first})
 		}
-		if s.tryOneOf(ctx, page.Entries) {
-			return true, few
-		}
-		key := page.Entries[0].Key
-		if last == "" {
-			key = page.Entries[len(page.Entries)-1].Key
-			last = page.Entries[0].Key
-		}
-		if branch := keyspace.CommonPrefix(last, key) + 1; branch < depth {
-			depth, siblings = branch, 0
-		} else if siblings++; siblings >= searchSiblings && s.hasKeysPast(ctx, q, key, depth-1) {
-			depth, siblings = depth-1, 0
-		}
-		last, q.After = key, pastBranch(key, depth)
-		if page, err = s.bucket.List(ctx, q); err != nil {
-			break
+		for ; len(next) > 0; next = hunt.past(ctx, b, next[0].Key, depth) {
+			if s.tryOneOf(ctx, next) {
+				return true, few
+			}
+			queue = append(queue, branch{stem(next[0].Key, depth), next[0].Key})
 		}
 	}
 	return false, few
 }
 
-func (s *scope) hasKeysPast(ctx context.Context, q s3wire.Query, key string, depth int) bool {
-	if depth <= len(s.prefix) {
-		return false
+// fork finds by bisection the least depth at which the keys of b differ, and the start of the second branch there.
+func (s *search) fork(ctx context.Context, b branch) (depth int, second []s3wire.Entry) {
+	for low, high := len(b.prefix)+1, len(b.first); low <= high; {
+		try := (low + high) / 2
+		if entries := s.past(ctx, b, b.first, try); len(entries) == 0 {
+			low = try + 1
+		} else {
+			depth, second = min(try, keyspace.CommonPrefix(b.first, entries[0].Key)+1), entries
+			high = depth - 1
+		}
 	}
-	q.After = pastBranch(key, depth)
-	page, err := s.bucket.List(ctx, q)
-	return err == nil && len(page.Entries) > 0
+	return depth, second
 }
 
-// pastBranch skips the keys that share the first depth bytes of key, rounded up to a whole character.
-func pastBranch(key string, depth int) string {
-	for depth < min(len(key), keyspace.MaxKey) && len(keyspace.Clip(key, depth)) < depth {
+// past returns the first few entries of b beyond those that share depth bytes with key.
+func (s *search) past(ctx context.Context, b branch, key string, depth int) []s3wire.Entry {
+	if s.pages--; s.pages < 0 {
+		return nil
+	}
+	page, err := s.bucket.List(ctx, s3wire.Query{
+		Prefix: b.prefix, After: max(key, keyspace.Past(stem(key, depth))), Versions: s.client.config.Versions,
+		MaxKeys: 10, // enough to get past some folder markers
+	})
+	if err != nil {
+		s.pages = 0
+	}
+	return page.Entries
+}
+
+// stem returns the first depth bytes of key, rounded up to a whole character.
+func stem(key string, depth int) string {
+	for depth < len(key) && !utf8.RuneStart(key[depth]) {
 		depth++
 	}
-	return max(key, keyspace.Past(keyspace.Clip(key, depth)))
+	return key[:min(depth, len(key))]
 }
 
 // tryOneOf tries the first entry that is free to read, and remembers it if that works.

@@ -20,6 +20,7 @@ import (
 // Empty objects whose keys end in a slash mark folders, and are left out.
 type Source struct {
 	scope *scope
+	pager s3list.Pager
 	url   string
 	key   string // the object that the URL may name, besides the folder
 }
@@ -31,10 +32,12 @@ func (c *Client) Source(_ context.Context, url string) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	if key == "" || strings.HasSuffix(key, "/") {
-		return &Source{scope: c.newScope(bucket, key, ownListing), url: url}, nil
+	s, prefix := &Source{pager: c.wire.Bucket(bucket), url: url}, key
+	if key != "" && !strings.HasSuffix(key, "/") {
+		s.key, prefix = key, key+"/"
 	}
-	return &Source{scope: c.newScope(bucket, key+"/", ownListing), url: url, key: key}, nil
+	s.scope = c.newScope(bucket, prefix, ownListing)
+	return s, nil
 }
 
 // Concurrency returns that of the client.
@@ -65,7 +68,7 @@ func (s *Source) Batches(ctx context.Context, r sources.Range, done []sources.Ra
 func (s *Source) batches(ctx context.Context, r sources.Range, done []sources.Range, sequential bool) iter.Seq2[sources.Batch, error] {
 	return func(yield func(sources.Batch, error) bool) {
 		lister := s3list.Lister{
-			Pager: s.scope.bucket, Prefix: s.scope.prefix, Versions: s.scope.client.config.Versions, Order: s.order(), Sequential: sequential,
+			Pager: s.pager, Prefix: s.scope.prefix, Versions: s.scope.client.config.Versions, Order: s.order(), Sequential: sequential,
 		}
 		named, err := s.namedItems(ctx, lister, r)
 		if err != nil {

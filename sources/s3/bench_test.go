@@ -1,0 +1,74 @@
+package s3
+
+import (
+	"net/http"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/bulksniff/bulksniff/internal/s3test"
+	"github.com/bulksniff/bulksniff/sources"
+)
+
+// benchSource has b.N objects on a stand-in that takes 20 ms for a read and 100 ms for a page.
+func benchSource(b *testing.B, config Config, secure bool) (*Source, *s3test.Store) {
+	store := &s3test.Store{ReadDelay: 20 * time.Millisecond, ListDelay: 100 * time.Millisecond}
+	store.Synthesize("bucket", b.N, s3test.Numbered("uploads/img-", ".jpg"), s3test.Object{Body: big.Body[:4096], Header: http.Header{"Content-Type": {"image/jpeg"}}})
+	server := store.Start(b)
+	if secure {
+		var bundle string
+		server, bundle = serveTLS(b, store)
+		b.Setenv("AWS_CA_BUNDLE", bundle)
+	}
+	src := source(b, connect(b, server, config), "s3://bucket")
+	b.ReportAllocs()
+	b.ResetTimer()
+	return src, store
+}
+
+// Give these a fixed count, such as -benchtime 100000x. Their allocations include the stand-in's.
+func BenchmarkRead(b *testing.B) {
+	for _, c := range []struct {
+		name    string
+		workers int
+		secure  bool
+	}{{"64", 64, false}, {"256", 256, false}, {"256-TLS", 256, true}, {"adaptive", 0, false}} {
+		b.Run(c.name, func(b *testing.B) {
+			src, _ := benchSource(b, Config{Workers: c.workers}, c.secure)
+			objects := make(chan sources.Object, 1024)
+			var workers sync.WaitGroup
+			for range src.Concurrency() {
+				workers.Go(func() {
+					for obj := range objects {
+						if _, err := obj.Body.Open(b.Context(), 0, headSize); err != nil {
+							b.Error(err)
+						}
+					}
+				})
+			}
+			eachObject(b, src, func(obj sources.Object) { objects <- obj })
+			close(objects)
+			workers.Wait()
+			b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "objects/s")
+			b.ReportMetric(float64(src.scope.client.gate.Limit()), "workers")
+		})
+	}
+}
+
+func BenchmarkList(b *testing.B) {
+	src, store := benchSource(b, Config{}, false)
+	eachObject(b, src, func(sources.Object) {})
+	b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "keys/s")
+	b.ReportMetric(float64(store.Counts().Lists), "requests")
+}
+
+func eachObject(b *testing.B, src *Source, use func(sources.Object)) {
+	for batch, err := range src.Batches(b.Context(), sources.Range{}, nil) {
+		if err != nil {
+			b.Error(err)
+		}
+		for _, obj := range batch.Objects {
+			use(obj)
+		}
+	}
+}

@@ -1,0 +1,213 @@
+package s3
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/bulksniff/bulksniff/internal/s3test"
+	"github.com/bulksniff/bulksniff/sources"
+)
+
+func TestOneRequestAndOneHeaderOfBytesForEachObject(t *testing.T) {
+	store := new(s3test.Store)
+	store.Synthesize("bucket", 300, s3test.Numbered("img-", ""), big, big, s3test.Typed("text/css", ""))
+	objects := listAll(t, connect(t, store.Start(t), Config{}), "s3://bucket")
+	for i, got := range readHeads(t.Context(), objects, 8) {
+		if got.err != nil || *got.Stat != objects[i].Stat || got.Header.Get("Content-Type") == "" || got.Header.Get("Content-Range") != "" {
+			t.Fatalf("%s: %+v", objects[i].Key, got)
+		}
+	}
+	got := store.Counts()
+	if want := (s3test.Counts{Requests: 301, Lists: 1, Gets: 200, Heads: 100, BodyBytes: 200 * headSize, PeakReads: got.PeakReads}); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestContentTypeIsAsStored(t *testing.T) {
+	store := new(s3test.Store)
+	stored := map[string][]string{"absent": nil, "doubled": {"image/png", "text/html"}, "empty": {""}, "odd": {"TEXT/html ;x"}}
+	for key, values := range stored {
+		store.Put("bucket", key, s3test.Object{Body: []byte("\x1f\x8b"), Header: http.Header{"Content-Type": values, "Content-Encoding": {"gzip"}}})
+	}
+	for _, obj := range listAll(t, connect(t, store.Start(t), Config{}), "s3://bucket") {
+		got := read(t.Context(), obj, 0, headSize)
+		if !slices.Equal(got.Header["Content-Type"], stored[obj.Key]) || got.data != "\x1f\x8b" || got.Header.Get("Content-Encoding") != "gzip" {
+			t.Errorf("%s: %+v", obj.Key, got)
+		}
+	}
+}
+
+func TestColdObjects(t *testing.T) {
+	for _, c := range []struct {
+		class              string
+		size               int
+		skipped, evenAsked bool
+	}{
+		{"STANDARD_IA", 200 << 10, false, false},
+		{"INTELLIGENT_TIERING", 128<<10 - 1, false, false},
+		{"INTELLIGENT_TIERING", 128 << 10, true, false},
+		{"GLACIER_IR", 1, true, false},
+		{"GLACIER", 1, true, true},
+		{"DEEP_ARCHIVE", 1, true, true},
+		{"GLACIER", 0, false, false},
+	} {
+		store := new(s3test.Store)
+		store.Put("bucket", "key", s3test.Object{Body: big.Body[:c.size], Header: big.Header, Class: c.class})
+		server := store.Start(t)
+		for _, readCold := range []bool{false, true} {
+			client := connect(t, server, Config{ReadCold: readCold})
+			named, err := client.Object(t.Context(), "s3://bucket/key", "")
+			if err != nil {
+				t.Fatal(err)
+			}
+			bare := client.Listed(Entry{Bucket: "bucket", Key: "key", Stat: sources.Stat{Size: -1}})
+			for _, obj := range []sources.Object{listAll(t, client, "s3://bucket")[0], named, bare} {
+				got, want := read(t.Context(), obj, 0, headSize), c.skipped && !readCold || c.evenAsked
+				if got.err != nil || (got.Skipped == sources.SkipColdStorage) != want || (got.Body == nil) != want || got.Header.Get("Content-Type") != "image/png" {
+					t.Errorf("%+v, ReadCold %t: %+v", c, readCold, got.Content)
+				}
+			}
+			if gets := store.Counts().Gets; c.skipped && !readCold && gets > 0 {
+				t.Errorf("%+v got %d GETs", c, gets)
+			}
+		}
+	}
+}
+
+func TestChangesSinceTheListing(t *testing.T) {
+	store := new(s3test.Store)
+	for _, key := range []string{"deleted", "emptied", "replaced"} {
+		store.Put("bucket", key, page)
+	}
+	store.Put("bucket", "filled", s3test.Object{})
+	objects := listAll(t, connect(t, store.Start(t), Config{}), "s3://bucket")
+	store.Delete("bucket", "deleted")
+	store.Put("bucket", "emptied", s3test.Typed("text/css", ""))
+	store.Put("bucket", "filled", page)
+	store.Put("bucket", "replaced", big)
+
+	got := readHeads(t.Context(), objects, 1)
+	if !errors.Is(got[0].err, sources.ErrVanished) {
+		t.Errorf("deleted: %v", got[0].err)
+	}
+	for i, want := range []s3test.Object{s3test.Typed("text/css", ""), page, big} {
+		if got := got[i+1]; got.err != nil || got.data != string(want.Body[:min(len(want.Body), headSize)]) ||
+			got.Stat.Size != int64(len(want.Body)) || got.Header.Get("Content-Type") != want.Header.Get("Content-Type") {
+			t.Errorf("%s: %+v, %v", objects[i+1].Key, got.Content, got.err)
+		}
+	}
+}
+
+func TestAKeyThatIsAlteredOnTheWayHasNotVanished(t *testing.T) {
+	store := &s3test.Store{Intercept: func(_ http.ResponseWriter, r *s3test.Request) bool {
+		r.Key = strings.ReplaceAll(r.Key, "//", "/")
+		return false
+	}}
+	store.Put("bucket", "a//b", page)
+	obj := listAll(t, connect(t, store.Start(t), Config{}), "s3://bucket")[0]
+	wantError(t, read(t.Context(), obj, 0, headSize).err, sources.CodeNotFound, false, "alters unusual keys")
+}
+
+func TestLaterReadsArePinned(t *testing.T) {
+	for _, obeysIfMatch := range []bool{true, false} {
+		store := &s3test.Store{Intercept: func(_ http.ResponseWriter, r *s3test.Request) bool {
+			if !obeysIfMatch {
+				r.Header.Del("If-Match")
+			}
+			return false
+		}}
+		store.Put("bucket", "key", big)
+		obj := listAll(t, connect(t, store.Start(t), Config{}), "s3://bucket")[0]
+		var readers sync.WaitGroup
+		for offset := range int64(8) {
+			readers.Go(func() {
+				if got := read(t.Context(), obj, offset*1000, 30_000); got.data != string(big.Body[offset*1000:][:30_000]) {
+					t.Errorf("at %d: %d bytes, %v", offset*1000, len(got.data), got.err)
+				}
+			})
+		}
+		readers.Wait()
+		store.Put("bucket", "key", s3test.Object{Body: append([]byte("x"), big.Body[1:]...)})
+		wantError(t, read(t.Context(), obj, 5, 10).err, sources.CodeChanged, false, "replaced")
+		store.Delete("bucket", "key")
+		wantError(t, read(t.Context(), obj, 5, 10).err, sources.CodeChanged, false, "deleted")
+	}
+}
+
+func TestMissingAndRefusedObjects(t *testing.T) {
+	store := &s3test.Store{Intercept: refuseIf(400, "InvalidRequest", func(r *s3test.Request) bool { return r.Key == "sse-c" },
+		"<Message>The object was stored using a form of Server Side Encryption.</Message>")}
+	store.Put("bucket", "denied", page)
+	store.Put("bucket", "sse-c", s3test.Object{})
+	store.Deny("denied")
+	c := connect(t, store.Start(t), Config{})
+	for key, code := range map[string]sources.Code{
+		"": sources.CodeNotFound, "none": sources.CodeNotFound, "denied": sources.CodeAccessDenied, "sse-c": sources.CodeEncrypted,
+	} {
+		_, err := c.Object(t.Context(), "s3://bucket/"+key, "")
+		wantError(t, err, code, false, "s3://bucket/"+key)
+		obj := c.Listed(Entry{Bucket: "bucket", Key: key, Stat: sources.Stat{Size: -1}})
+		if err = obj.Err; err == nil {
+			err = read(t.Context(), obj, 0, headSize).err
+		}
+		wantError(t, err, code, false, "")
+	}
+	stale := c.Listed(Entry{Bucket: "bucket", Key: "none", Stat: sources.Stat{Size: 9}, StorageClass: "STANDARD"})
+	if err := read(t.Context(), stale, 0, headSize).err; !errors.Is(err, sources.ErrVanished) {
+		t.Errorf("an inventory's deleted object: %v", err)
+	}
+}
+
+func TestOddAnswersToARange(t *testing.T) {
+	const body = "0123456789"
+	partial := func(w http.ResponseWriter, first, stop int) {
+		w.Header().Set("Content-Range", fmt.Sprintf("bytes %d-%d/10", first, stop-1))
+		w.WriteHeader(http.StatusPartialContent)
+		_, _ = io.WriteString(w, body[first:stop])
+	}
+	for name, c := range map[string]struct {
+		answer func(w http.ResponseWriter, offset int)
+		want   string
+	}{
+		"less than was asked": {func(w http.ResponseWriter, offset int) { partial(w, offset, offset+1) }, body[2:]},
+		"more than was asked": {func(w http.ResponseWriter, _ int) { partial(w, 1, 10) }, body[2:]},
+		"something else":      {func(w http.ResponseWriter, _ int) { partial(w, 5, 10) }, ""},
+		"all, with no length": {func(w http.ResponseWriter, _ int) {
+			_ = http.NewResponseController(w).Flush()
+			_, _ = io.WriteString(w, body)
+		}, body[2:]},
+	} {
+		store := &s3test.Store{Intercept: func(w http.ResponseWriter, r *s3test.Request) bool {
+			var offset int
+			if _, err := fmt.Sscanf(r.Header.Get("Range"), "bytes=%d-", &offset); err != nil {
+				return false
+			}
+			c.answer(w, offset)
+			return true
+		}}
+		store.Put("bucket", "key", s3test.Typed("text/plain", body))
+		obj := listAll(t, connect(t, store.Start(t), Config{}), "s3://bucket")[0]
+		for _, length := range []int64{100, -1} {
+			if got := read(t.Context(), obj, 2, length); got.data != c.want || (got.err != nil) != (c.want == "") {
+				t.Errorf("%s, length %d: got %q, %v", name, length, got.data, got.err)
+			}
+		}
+	}
+}
+
+func FuzzParseContentRange(f *testing.F) {
+	for _, spec := range []string{"bytes 0-1444/2000", "bytes 5-9/*", "bytes */10", "bytes 0--1/0", "bytes 0-1444/10"} {
+		f.Add(spec)
+	}
+	f.Fuzz(func(t *testing.T, spec string) {
+		if first, stop, size, ok := parseContentRange(spec); ok && (first < 0 || stop <= first || size != -1 && stop > size) {
+			t.Errorf("%q gave [%d, %d) of %d", spec, first, stop, size)
+		}
+	})
+}

@@ -1,0 +1,127 @@
+package s3
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"net/http"
+	"slices"
+	"testing"
+
+	"github.com/bulksniff/bulksniff/internal/s3list"
+	"github.com/bulksniff/bulksniff/internal/s3test"
+	"github.com/bulksniff/bulksniff/internal/s3wire"
+	"github.com/bulksniff/bulksniff/sources"
+)
+
+var oddKeys = []string{"a b+c%41é", "amp&<>\"?#=", "ctl\x01\r\n", "semi;colon,'*", "\U0001F600"}
+
+func TestMinIO(t *testing.T) {
+	server := s3test.MinIO(t)
+	conform(t, server, Config{})
+	checkOddKeys(t, server, oddKeys...)
+	if plain, all := checkParallelListing(t, server); plain == all {
+		t.Error("no listing was parallel") // some are not, since MinIO can end a listing early
+	}
+
+	server.MakeBucket(t, "versioned")
+	server.Do(t, http.MethodPut, "/versioned?versioning", nil, []byte("<VersioningConfiguration><Status>Enabled</Status></VersioningConfiguration>"))
+	for i := range 24 {
+		server.Put(t, "versioned", fmt.Sprint("a b+", i/3), nil, fmt.Append(nil, i))
+	}
+	server.Do(t, http.MethodDelete, "/versioned/a%20b%2B0", nil, nil)
+	src := withPagesOf(2, source(t, connect(t, server, Config{Versions: true}), "s3://versioned"))
+	objects, _ := list(t, src, sources.Range{})
+	seen := make(map[string]bool)
+	for _, obj := range objects {
+		seen[read(t.Context(), obj, 0, headSize).data] = obj.Noncurrent
+	}
+	for i := range 24 {
+		if noncurrent, ok := seen[fmt.Sprint(i)]; !ok || noncurrent != (i%3 != 2 || i < 3) || len(objects) != 24 {
+			t.Fatalf("version %d among %d: %v", i, len(objects), seen)
+		}
+	}
+	if checkListings(t, src, keysOf(objects)) {
+		t.Error("versions were listed plainly")
+	}
+
+	server.SecretKey = "mistyped"
+	wantError(t, listingError(t, connect(t, server, Config{}), "s3://samples"), sources.CodeAccessDenied, false, "AWS_SECRET_ACCESS_KEY")
+}
+
+func TestGarage(t *testing.T) {
+	server := s3test.Garage(t)
+	conform(t, server, Config{Region: "wrong-1"})
+	checkOddKeys(t, server, append([]string{"a//b", "a/../b", "./c", `back\slash`, "full/", "pf", "pf/child"}, oddKeys...)...)
+	if plain, _ := checkParallelListing(t, server); plain > 0 {
+		t.Errorf("%d listings fell back to plain ones", plain)
+	}
+	wantError(t, listingError(t, connect(t, server, Config{Versions: true}), "s3://odd"), sources.CodeReadFailed, false, "leave out --versions")
+}
+
+func TestSeaweedFS(t *testing.T) {
+	server := s3test.SeaweedFS(t)
+	if plain, all := checkParallelListing(t, server); plain != all {
+		t.Errorf("only %d of %d listings were plain", plain, all)
+	}
+	if got := keysOf(listAll(t, connect(t, server, Config{}), "s3://keys0/img")); slices.Contains(got, "img") {
+		t.Error("a folder passed for an object")
+	}
+}
+
+func checkOddKeys(t *testing.T, server *s3test.Server, keys ...string) {
+	t.Helper()
+	server.MakeBucket(t, "odd")
+	for _, key := range keys {
+		server.Put(t, "odd", key, nil, []byte(key))
+	}
+	c := connect(t, server, Config{})
+	objects := listAll(t, c, "s3://odd")
+	if got := keysOf(objects); !slices.Equal(got, slices.Sorted(slices.Values(keys))) {
+		t.Errorf("listed %q", got)
+	}
+	for _, obj := range objects {
+		if got := read(t.Context(), obj, 0, headSize); got.data != obj.Key {
+			t.Errorf("%q: got %q, %v", obj.Key, got.data, got.err)
+		}
+		if named := listAll(t, c, obj.URI); len(named) == 0 || named[0].Key != obj.Key || named[0].Stat != obj.Stat {
+			t.Errorf("%q names %+v", obj.URI, named)
+		}
+	}
+}
+
+// smallPages makes a real store's listing long enough to be split.
+type smallPages struct {
+	s3list.Pager
+	size int
+}
+
+func (p smallPages) List(ctx context.Context, q s3wire.Query) (s3wire.Page, error) {
+	q.MaxKeys = p.size
+	return p.Pager.List(ctx, q)
+}
+
+func withPagesOf(size int, src *Source) *Source {
+	src.pager = smallPages{src.pager, size}
+	return src
+}
+
+func checkParallelListing(t *testing.T, server *s3test.Server) (plain, all int) {
+	t.Helper()
+	c := connect(t, server, Config{})
+	for seed := range uint64(*realSeeds) {
+		bucket, keys := fmt.Sprint("keys", seed), s3test.OddKeys(seed, 120)
+		server.MakeBucket(t, bucket)
+		for _, key := range keys {
+			server.Put(t, bucket, key, page.Header, page.Body)
+		}
+		for _, size := range []int{4, 30, 1000} {
+			if all++; checkListings(t, withPagesOf(size, source(t, c, "s3://"+bucket)), keys) {
+				plain++
+			}
+		}
+	}
+	return plain, all
+}
+
+var realSeeds = flag.Int("seeds", 3, "how many keyspaces to list on each real server")
