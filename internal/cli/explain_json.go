@@ -59,7 +59,7 @@ func (e *explanation) MarshalJSON() ([]byte, error) {
 	more := explanationJSON{
 		Headers:  []headerJSON{},
 		Hex:      hex.EncodeToString(e.data[:min(len(e.data), sniff.HeaderSize)]),
-		Decoded:  e.decoded,
+		Decoded:  e.decoded(),
 		Context:  e.chosen.context,
 		Decision: e.answerJSON(e.chosen),
 		Advice:   map[verdict.Rule]string{},

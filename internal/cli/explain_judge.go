@@ -20,14 +20,15 @@ import (
 type explanation struct {
 	row     scanner.Result
 	headers []shownHeader
-	// data is what was sniffed: the first bytes, with any Content-Encoding undone.
-	data    []byte
-	decoded bool
+	// stored is the first bytes, and data what was sniffed: the same, with any Content-Encoding undone.
+	stored, data []byte
 	// chosen is the answer that is the row's computed type.
 	chosen  answer
 	answers []answer
 	engines []verdict.EngineOutcome
 }
+
+func (e *explanation) decoded() bool { return !slices.Equal(e.stored, e.data) }
 
 // An answer is what one algorithm makes of the object.
 type answer struct {
@@ -103,7 +104,7 @@ func (x *explainer) examine(ctx context.Context, obj sources.Object, trustName s
 		},
 		headers: x.shownHeaders(stored, in.Header),
 		data:    judged.Resource.Data,
-		decoded: !slices.Equal(judged.Resource.Data, in.Head),
+		stored:  in.Head,
 		chosen:  answer{x.flags.judge.algorithm, x.flags.judge.context, judged.Result},
 		engines: judged.Engines,
 	}

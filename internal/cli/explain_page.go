@@ -45,7 +45,7 @@ type page struct {
 
 const (
 	maxPageWidth   = 100
-	minColumnWidth = 24 // for text that wraps
+	minColumnWidth = 36 // for text that wraps
 )
 
 func newPage(out io.Writer) *page {
@@ -77,7 +77,7 @@ func (p *page) line(cells ...cell) {
 
 func (p *page) heading(title string) {
 	p.blank()
-	p.line(cell{title, inkBold})
+	p.paragraph(0, cell{title, inkBold})
 }
 
 func padding(n int) cell { return cell{text: strings.Repeat(" ", max(n, 0))} }

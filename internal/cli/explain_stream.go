@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"math"
 
@@ -36,7 +37,7 @@ func (s *streamOpener) Open(_ context.Context, offset, length int64) (sources.Co
 
 func (s *streamOpener) ReadAt(p []byte, offset int64) (int, error) {
 	if missing := offset + int64(len(p)) - int64(s.seen.Len()); missing > 0 {
-		if _, err := io.CopyN(&s.seen, s.stream, missing); err != nil && err != io.EOF {
+		if _, err := io.CopyN(&s.seen, s.stream, missing); err != nil && !errors.Is(err, io.EOF) {
 			return 0, err
 		}
 	}

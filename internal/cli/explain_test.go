@@ -272,6 +272,14 @@ func TestExplainKeepsSecretsAndControlsOut(t *testing.T) {
 	}
 }
 
+func TestExplainShowsEncodedBytes(t *testing.T) {
+	files := explainFiles(t)
+	svgz := files[len(files)-1].body
+	args := []string{"explain", "-", "--content-type", "image/svg+xml", "--served-header", "Content-Encoding: gzip"}
+	mustContain(t, inProcess(t, exitOK, svgz, args...), "with the Content-Encoding undone", "<svg xmlns=")
+	mustContain(t, inProcess(t, exitOK, "\x1F\x8B\x08junkjunkjunkjunk", args...), "1f 8b 08", "These are as stored")
+}
+
 func TestExplainJSON(t *testing.T) {
 	var got explanationJSON
 	output := inProcess(t, exitOK, "hi <img>", "explain", "-", "--content-type", "text/plain", "--format", "json")
@@ -310,10 +318,10 @@ func TestHexDumpReachesTheMark(t *testing.T) {
 }
 
 func TestPageTableFitsItsWidth(t *testing.T) {
-	rows := [][]cell{{{text: "名前"}, {text: "one two three four five six seven"}}, {{text: "b"}, {}}}
+	rows := [][]cell{{{text: "名前"}, {text: "one two three four five six seven eight"}}, {{text: "b"}, {}}}
 	for width, want := range map[int]string{
-		32: "  名前  one two three four five\n        six seven\n  b\n",
-		24: "  名前\n      one two three four\n      five six seven\n  b\n",
+		44: "  名前  one two three four five six seven\n        eight\n  b\n",
+		24: "  名前\n      one two three four\n      five six seven\n      eight\n  b\n",
 	} {
 		p := &page{width: width}
 		p.table(rows)

@@ -89,7 +89,7 @@ func (e *explanation) writeHeaders(p *page) {
 }
 
 func (e *explanation) writeBytes(p *page) {
-	if e.decoded {
+	if e.decoded() && len(e.data) > 0 {
 		p.heading("First bytes, with the Content-Encoding undone")
 	} else {
 		p.heading("First bytes")
@@ -97,10 +97,13 @@ func (e *explanation) writeBytes(p *page) {
 	switch {
 	case e.row.Skipped == sources.SkipColdStorage:
 		p.paragraph(2, cell{text: "Not read: it is in cold storage, where reading fails or costs money. --read-cold tries anyway."})
-	case e.row.Skipped != "":
-		p.paragraph(2, cell{text: "Not read: " + string(e.row.Skipped) + "."})
-	case len(e.data) == 0:
+	case e.row.Skipped == sources.SkipHardLink:
+		p.paragraph(2, cell{text: "Not read: it is a hard link, and its bytes belong to another member."})
+	case len(e.stored) == 0:
 		p.paragraph(2, cell{text: "None."})
+	case len(e.data) == 0:
+		p.hexDump(e.stored, sniff.Span{})
+		p.paragraph(2, cell{"These are as stored: undoing the Content-Encoding gave nothing to sniff.", inkYellow})
 	default:
 		// Where the label alone decided, the bytes that change another algorithm's mind are the ones to see.
 		marked := e.marked()
@@ -141,11 +144,11 @@ func (a answer) findsNoFeed() bool {
 
 func (e *explanation) writeTypes(p *page) {
 	declared, from := "(none)", ""
-	switch row := &e.row; {
-	case row.DeclaredFrom == verdict.FromExtension:
-		declared, from = row.Declared, "from the extension"
-	case row.DeclaredFrom == verdict.FromStored:
-		declared, from = cmp.Or(row.Declared, "(empty)"), "from the header"
+	switch e.row.DeclaredFrom {
+	case verdict.FromExtension:
+		declared, from = e.row.Declared, "from the extension"
+	case verdict.FromStored:
+		declared, from = cmp.Or(e.row.Declared, "(empty)"), "from the header"
 	}
 	detected := "from the bytes alone"
 	if e.row.Detected == "" {
@@ -196,7 +199,7 @@ func (e *explanation) writeAnswers(p *page) {
 	for _, a := range e.answers {
 		name, with, why := "  "+string(a.algorithm), inkPlain, cell{a.Step.Ref, inkFaint}
 		if a.findsNoFeed() {
-			with, why.text = inkFaint, "finds no feed, and repeats the label"
+			with, why.text = inkFaint, "no feed, so the label stands"
 		}
 		if e.differs(a) {
 			differing++
