@@ -129,7 +129,7 @@ func (s *sourceSet) awsSettings() awsconf.Settings {
 	}
 }
 
-// openDivided opens what a shard file divides, as the only input. It never looks into an archive.
+// openDivided opens what a shard file divides, as the only input.
 func (s *sourceSet) openDivided(ctx context.Context, source shard.Source) (sources.Source, error) {
 	name := string(source.Location)
 	var err error
@@ -144,13 +144,11 @@ func (s *sourceSet) openDivided(ctx context.Context, source shard.Source) (sourc
 		}
 		err = s.open(ctx, []string{name})
 	case shard.Bucket:
-		var client *s3.Client
-		var bucket *s3.Source
-		if client, err = s.s3Client(ctx); err != nil {
-			return nil, err
+		if err = s.open(ctx, []string{name}); err != nil {
+			break
 		}
-		if bucket, err = client.Source(ctx, name); err == nil {
-			s.add(name, bucket)
+		if _, isListing := s.inputs[0].Source.(*s3.Source); !isListing || len(s.inputs) > 1 {
+			return nil, fmt.Errorf("%s is an archive, which cannot be divided: scan it in one piece", name)
 		}
 	}
 	if err != nil {

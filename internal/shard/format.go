@@ -1,9 +1,12 @@
 package shard
 
 import (
-	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // A format is one kind of stored JSON.
@@ -27,10 +30,14 @@ type header struct {
 func (f format) header() header { return header{f.name, f.version} }
 
 func (f format) decode(data []byte, into any) error {
-	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
+	// PowerShell's > writes UTF-16, and editors add a byte order mark.
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	var h header
-	if err := json.Unmarshal(data, &h); err != nil || h.Format != f.name || h.Version < 1 {
-		return fmt.Errorf("it is damaged, or not %s", f.what)
+	if err := cmp.Or(err, json.Unmarshal(data, &h)); err != nil {
+		return fmt.Errorf("it is damaged, or not %s (%w)", f.what, err)
+	}
+	if h.Format != f.name || h.Version < 1 {
+		return fmt.Errorf("it is not %s", f.what)
 	}
 	if h.Version > f.version {
 		return fmt.Errorf("it has format version %d, and this program reads up to %d: upgrade bulksniff", h.Version, f.version)

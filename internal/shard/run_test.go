@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/bulksniff/bulksniff/internal/awsconf"
 	"github.com/bulksniff/bulksniff/internal/s3test"
@@ -228,6 +229,15 @@ func TestBadPlans(t *testing.T) {
 		if _, err := parsePlan([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func TestPlanSavedByPowerShell(t *testing.T) {
+	plan := twoShards()
+	saved, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(bytes.ReplaceAll(plan.Encode(), []byte("\n"), []byte("\r\n")))
+	check(t, err)
+	if read, err := parsePlan(saved); err != nil || read.id() != plan.id() {
+		t.Errorf("read %+v, %v", read, err)
 	}
 }
 

@@ -1,0 +1,7 @@
+# Give this account the rights in docs/scale.md. On EKS, associate it with an IAM role. Elsewhere, add the AWS_*
+# variables to the container from a Secret.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: bulksniff
+automountServiceAccountToken: false
