@@ -68,12 +68,7 @@ func (s *sourceSet) openList(ctx context.Context, name string) error {
 		return err
 	}
 	s.add(name, source)
-
-	// What the lines lead to depends on the folder and the endpoint. A list with no s3:// line needs no AWS set-up.
-	s.whereabouts += absolute(".") + "\n"
-	if session, err := awsconf.Load(ctx, s.awsSettings()); err == nil {
-		s.whereabouts += session.Endpoint() + "\n"
-	}
+	s.whereabouts += absolute(".") + "\n" + s.endpointSetting() // what the lines lead to depends on both
 	return nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"fmt"
 	"iter"
 	"math/rand/v2"
 	"slices"
@@ -60,6 +61,17 @@ func TestProbeBalancesFlatAndSkewedKeyspaces(t *testing.T) {
 			}
 		})
 	}
+}
+
+// With more folders than requests, a huge one may be missed. The ranges must still hold every key.
+func TestProbePastItsReach(t *testing.T) {
+	if !*billions {
+		t.Skip("runs with -billions")
+	}
+	k := newKeyspace(zipf(10_000_000_000, 20_000, 1, func(i int) string { return fmt.Sprint("tenants/", i, "/") }, hashes))
+	shards, err := Probe(t.Context(), k.pages(1000), 200, Budget(200), quiet)
+	check(t, err)
+	t.Logf("the largest of 200 shards is %.2f times the mean", largest(t, k, shards))
 }
 
 func fixedKeys(keys []string) *keyspace {
