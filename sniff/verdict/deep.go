@@ -81,7 +81,7 @@ func (o *object) searchDocument() error {
 	default:
 		o.deep.Cleared = true
 	}
-	o.deep.Bytes, o.deep.Whole = max(have, report.Bytes), o.body.Whole || report.Whole
+	o.deep.Bytes, o.deep.Whole = max(have, report.Bytes), o.body.Whole || report.Whole || report.Bytes == o.Size
 	return nil
 }
 

@@ -87,6 +87,17 @@ func TestFurtherReads(t *testing.T) {
 	}
 }
 
+func TestUnknownBytesCostNoSecondRead(t *testing.T) {
+	body := unknown + noise(9000)
+	for first := range 256 {
+		in := input("a.txt", typed("text/plain"), string([]byte{byte(first)})+body[first:])
+		in.Open = func(int64, int64) (io.ReadCloser, error) { return nil, errors.New("a second read") }
+		if v := judge(t, verdict.Options{}, in); v.Mislabeled {
+			t.Errorf("%.8q: %v", in.Head, v.Findings)
+		}
+	}
+}
+
 func TestAFailedReadGivesNoVerdict(t *testing.T) {
 	j := must(verdict.New(verdict.Options{Deep: true}))
 	refused, reset := errors.New("refused"), errors.New("reset")

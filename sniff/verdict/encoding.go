@@ -137,12 +137,16 @@ func (o *object) findUndeclared() error {
 			return nil
 		}
 		list := slices.Concat([]coding.Coding{layer}, o.encoding.actual)
+		// Any bytes may pass for brotli that has yet to expand, and a mere suspicion is not worth a second request.
+		if layer == coding.Brotli && o.body.Decode(list).Status == coding.NeedsMore {
+			return nil
+		}
 		p, inner, err := o.decode(list)
 		if err != nil {
 			return err
 		}
 		suits := promised == nil || inner.Fit(promised) == format.BearsOut || inner.Text && inner.Fit(promised) == format.Allows
-		if !p.OK() || !isRecognized(inner) || !suits || layer == coding.Brotli && p.Status == coding.NeedsMore {
+		if !p.OK() || !isRecognized(inner) || !suits {
 			return nil
 		}
 		_, namedCompressed := format.Decompressed(o.Name)

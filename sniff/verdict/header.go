@@ -16,7 +16,7 @@ const (
 
 // withParameters carries over the parameters that are still true under the new type.
 func (o *object) withParameters(t truth) string {
-	spelling := t.spelling
+	parts := []string{t.spelling}
 	for name, value := range o.labelType.Parameters() {
 		var applies bool
 		switch name {
@@ -31,10 +31,10 @@ func (o *object) withParameters(t truth) string {
 		}
 		// A comma could start a second type for an engine that ignores quotes.
 		if applies && value != "" && !strings.Contains(t.spelling, name+"=") && (name == "codecs" || !strings.Contains(value, ",")) {
-			spelling += "; " + parameter(name, value)
+			parts = append(parts, parameter(name, value))
 		}
 	}
-	return spelling
+	return strings.Join(parts, "; ")
 }
 
 // parameter quotes a value only where it must.

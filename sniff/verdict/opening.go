@@ -73,15 +73,14 @@ func (o *object) openWith(header http.Header, decoded []byte) opening {
 	return op
 }
 
-// discountUnread keeps what was not read from being guessed at. Only a stored object with no usable type is taken to
-// run: otherwise every archived text/plain object would be dangerous for the sake of one engine's quirk.
+// discountUnread keeps what was not read from being guessed at. A stored object that would be sniffed is taken to run,
+// unless it is text/plain: every archived log would be dangerous for the sake of one engine's quirk.
 func (o *object) discountUnread(op *opening, header http.Header) {
-	usable := hasUsableType(header)
-	if !usable {
+	if !hasUsableType(header) {
 		op.computed = sniff.Result{Step: sniff.Step{Reason: "the type depends on bytes that were not read"}}
 	}
 	for i := range op.outcomes {
-		if out := &op.outcomes[i]; out.Kind == browser.Undecided && (usable || o.isFile()) {
+		if out := &op.outcomes[i]; out.Kind == browser.Undecided && (out.Type == format.Text.Type || o.isFile()) {
 			*out = browser.Outcome{Reason: "may sniff the bytes, which were not read"}
 		}
 	}

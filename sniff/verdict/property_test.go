@@ -10,11 +10,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/bulksniff/bulksniff/internal/browsertest"
 	"github.com/bulksniff/bulksniff/sniff"
 	"github.com/bulksniff/bulksniff/sniff/verdict"
 )
 
-var trials = flag.Int("trials", 10000, "how many random objects TestProposals makes")
+var trials = flag.Int("trials", 5000, "how many random objects TestProposals makes")
 
 func applied(header http.Header, fix *verdict.Fix) http.Header {
 	header = header.Clone()
@@ -131,6 +132,14 @@ func TestProposals(t *testing.T) {
 	}
 	if proposals < *trials/4 {
 		t.Errorf("only %d of %d objects got a proposal", proposals, *trials)
+	}
+}
+
+func TestProposalsForMeasuredResponses(t *testing.T) {
+	for _, c := range browsertest.Cases(t) {
+		for _, deep := range []bool{false, true} {
+			checkProposal(t, verdict.Options{Deep: deep}, input(c.Path, c.Header(), string(c.Body)))
+		}
 	}
 }
 

@@ -17,6 +17,7 @@ func TestScriptable(t *testing.T) {
 		{"a.rss", "application/rss+xml", `<rss version="2.0"/>`, "scriptable:low", "attachment (review)"},
 		{"cold/a.html", "text/html", "", "scriptable:medium", "attachment (review)"},
 		{"cold/a.html", file, "", "scriptable:medium", "attachment (review)"},
+		{"cold/a", "image/png, junk", "", "scriptable:medium", "attachment (review)"},
 		{"cold/a", none, "", "scriptable:medium missing-type:medium", "application/octet-stream (review)"},
 
 		{"site/a.xml", "text/xml", note, "", ""},

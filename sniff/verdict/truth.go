@@ -31,11 +31,11 @@ func (o *object) findTruth() truth {
 		return truth{}
 	}
 	sure := d.Certainty == format.Certain
-	switch {
-	case d.Format == format.Zip || d.Format == format.Gzip || d.Format == format.XML:
+	switch d.Format {
+	case format.Zip, format.Gzip, format.XML:
 		// An extension that is not in the table may name a kind of it.
 		sure = sure && (o.named != nil && d.Format != format.XML || format.Extension(o.Name) == "")
-	case d.Format == format.HTML:
+	case format.HTML:
 		// Under another format's name it is probably an error page, which no label repairs.
 		sure = sure && o.named == nil
 	}

@@ -57,7 +57,7 @@ func detectPNG(b []byte) Detection {
 }
 
 var riffForms = map[string]*Format{
-	"WEBP": listed(".webp"), "WAVE": listed(".wav"), "AVI ": listed(".avi"), "AIFF": listed(".aif"), "AIFC": listed(".aif"),
+	"WEBP": listed(".webp"), "WAVE": listed(".wav"), "AVI\x20": listed(".avi"), "AIFF": listed(".aif"), "AIFC": listed(".aif"),
 }
 
 func detectRIFF(b []byte) Detection {

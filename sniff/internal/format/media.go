@@ -11,7 +11,7 @@ var (
 	// brands are keyed by their first three letters.
 	brands = map[string]*Format{
 		"avi": listed(".avif"), "hei": listed(".heic"), "hev": listed(".heic"), "mif": heif, "msf": heif,
-		"M4A": m4a, "M4B": m4a, "M4P": m4a, "F4A": m4a, "F4B": m4a, "qt ": quickTime,
+		"M4A": m4a, "M4B": m4a, "M4P": m4a, "F4A": m4a, "F4B": m4a, "qt\x20": quickTime,
 		"3gp": listed(".3gp"), "3ge": listed(".3gp"), "3gg": listed(".3gp"), "3gs": listed(".3gp"),
 		"3g2": listed(".3g2"), "crx": listed(".cr3"),
 	}
