@@ -57,6 +57,9 @@ func (s *sourceSet) openInventory(ctx context.Context, manifest string) error {
 }
 
 func (s *sourceSet) openList(ctx context.Context, name string) error {
+	if s.s3Config.Versions {
+		return errors.New("--versions cannot follow --from, whose lines name current versions: scan the bucket, or an inventory of all versions")
+	}
 	lines, err := s.listReader(ctx, name)
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return fmt.Errorf("cannot open the list %s: %w", name, pathErr.Err)

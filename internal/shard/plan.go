@@ -18,7 +18,7 @@ import (
 	"github.com/bulksniff/bulksniff/sources"
 )
 
-// MaxShards is the most tasks that any of the job engines runs in one array.
+// MaxShards bounds a shard file. It is also the most tasks that Kubernetes runs at once in an Indexed Job.
 const MaxShards = 100_000
 
 // A Kind says how a plan's source is opened.

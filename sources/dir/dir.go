@@ -86,6 +86,7 @@ func (s *Source) Objects(ctx context.Context, r sources.Range) iter.Seq2[sources
 				yield(obj, err)
 			}
 		default:
+			defer s.tree.rest()
 			w := walker{
 				tree: s.tree, prefix: withSeparator(s.path), prune: s.options.Prune, own: own,
 				keys: r, sortMemory: sortMemory, yield: yield,

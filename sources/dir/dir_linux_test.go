@@ -66,6 +66,40 @@ func TestSwapsAfterTheListingAreNotFollowed(t *testing.T) {
 	})
 }
 
+// Reads that trail the listing use its open folders, and the path once those have been closed.
+func TestReadsAtAnyDistanceBehindTheListing(t *testing.T) {
+	var names []string
+	for i := range 2 * keptFolders {
+		names = append(names, fmt.Sprintf("%03d/f", i))
+	}
+	openFiles := func() int {
+		entries, err := os.ReadDir("/proc/self/fd")
+		check(t, err)
+		return len(entries)
+	}
+	root := write(t, t.TempDir(), names...)
+	src, before := mustOpen(t, Open, root, Options{}), openFiles()
+	var objects []sources.Object
+	for obj, err := range src.Objects(t.Context(), sources.Range{}) {
+		check(t, err)
+		if objects = append(objects, obj); len(objects) < len(names) {
+			continue
+		}
+		if held := openFiles() - before; held > keptFolders+2 {
+			t.Errorf("the listing holds %d descriptors", held)
+		}
+		check(t, errors.Join(os.Remove(root+"/"+obj.Key), os.Symlink("../000/f", root+"/"+obj.Key)))
+		for _, o := range objects {
+			if got, err := read(t, o, 100); o.Key != obj.Key && got != o.Key || o.Key == obj.Key && !errors.Is(err, errReplaced) {
+				t.Errorf("%s gives %q, %v", o.Key, got, err)
+			}
+		}
+	}
+	if held := openFiles() - before; held > 0 {
+		t.Errorf("%d descriptors outlive the listing", held)
+	}
+}
+
 func TestOwnFilesUnderOtherNames(t *testing.T) {
 	forEachTree(t, func(t *testing.T, open opener) {
 		root, outside := write(t, t.TempDir(), "a"), write(t, t.TempDir(), "out")
@@ -148,7 +182,7 @@ func TestKindOfAnUntypedEntry(t *testing.T) {
 	check(t, err)
 	defer f.Close()
 	for name, want := range map[string]byte{"file": unix.DT_REG, "folder": unix.DT_DIR, "link": unix.DT_UNKNOWN, "gone": unix.DT_UNKNOWN} {
-		if got := f.(descriptor).kindOf(name); got != want {
+		if got := f.(*linuxFolder).kindOf(name); got != want {
 			t.Errorf("kindOf(%s) = %d, want %d", name, got, want)
 		}
 	}

@@ -3,6 +3,7 @@ package dir
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -15,7 +16,7 @@ type ownFiles []ownFile
 
 type ownFile struct {
 	path, folder, base string
-	existed            bool
+	existed, isFolder  bool
 	inode              uint64
 }
 
@@ -29,7 +30,7 @@ func findOwnFiles(paths []string) ownFiles {
 			folder, base := filepath.Split(path)
 			o := ownFile{path: path, folder: folder + ".", base: base}
 			if info, err := os.Stat(path); err == nil {
-				o.existed, o.inode = true, inodeOf(info)
+				o.existed, o.isFolder, o.inode = true, info.IsDir(), inodeOf(info)
 			}
 			own = append(own, o)
 			target, err := os.Readlink(path)
@@ -56,6 +57,10 @@ func (own ownFiles) has(path, base string, inode uint64) bool {
 		}
 	}
 	return false
+}
+
+func (own ownFiles) anyFolder() bool {
+	return slices.ContainsFunc(own, func(o ownFile) bool { return o.isFolder })
 }
 
 func (own ownFiles) includes(path string) bool {

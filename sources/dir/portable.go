@@ -22,11 +22,13 @@ func openPortableTree(path string) (tree, error) {
 	return t, f.Close()
 }
 
+func (portableTree) rest() {}
+
 func (portableTree) Close() error { return nil }
 
 func (t portableTree) openFolder(name string) (folder, error) {
 	f, err := t.open(strings.TrimSuffix(name, "/"), fs.ModeDir)
-	return portableFile{f}, err
+	return portableFolder{f, t}, err
 }
 
 func (t portableTree) openFile(name string) (file, error) {
@@ -95,18 +97,22 @@ func (namedFiles) openFile(path string) (file, error) {
 	return portableFile{f}, err
 }
 
-// A portableFile is both a file and a folder.
 type portableFile struct{ *os.File }
 
 func (f portableFile) readSome(p []byte, offset int64) (int, error) { return f.ReadAt(p, offset) }
 
 func (f portableFile) stat() (entryInfo, error) { return entryInfoOf(f.Stat()) }
 
-func (f portableFile) lstat(name string) (entryInfo, error) {
+type portableFolder struct {
+	*os.File
+	files
+}
+
+func (f portableFolder) lstat(name string) (entryInfo, error) {
 	return entryInfoOf(os.Lstat(withSeparator(f.Name()) + name))
 }
 
-func (f portableFile) readNames(add func(string) error) error {
+func (f portableFolder) readNames(add func(string) error) error {
 	for {
 		entries, readErr := f.ReadDir(1024)
 		for _, entry := range entries {

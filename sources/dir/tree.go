@@ -12,7 +12,8 @@ import (
 // A tree reaches what lies below one directory without following symbolic links. Names are slash-separated. It is
 // safe for concurrent use.
 type tree interface {
-	files
+	// rest says that a listing has ended, so that what was kept open for its sake can go.
+	rest()
 	// openFolder takes "" for the directory itself, and otherwise a name with a closing slash.
 	openFolder(name string) (folder, error)
 	io.Closer
@@ -23,6 +24,8 @@ type files interface {
 }
 
 type folder interface {
+	// files takes a name below the tree's directory, and works even after Close.
+	files
 	// readNames passes each regular file and folder to add, in any order. A folder's name ends in a slash, which
 	// makes it sort where its contents do.
 	readNames(add func(name string) error) error

@@ -20,7 +20,16 @@ type linuxTree struct {
 	root int
 	// stepwise is set where openat2 is missing (before Linux 5.6) or filtered.
 	stepwise bool
+	// kept is a ring of the folders that were listed last.
+	kept []*linuxFolder
+	next int
 }
+
+const (
+	openFlags = unix.O_RDONLY | unix.O_NOFOLLOW | unix.O_CLOEXEC | unix.O_LARGEFILE
+	// fileFlags do not wait for a pipe that has taken a file's place. Reading one at an offset then fails.
+	fileFlags = unix.O_NONBLOCK | unix.O_NOCTTY
+)
 
 func openTree(path string) (tree, error) {
 	root, err := uninterrupted(func() (int, error) {
@@ -29,13 +38,24 @@ func openTree(path string) (tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &linuxTree{root: root}
+	t := &linuxTree{root: root, kept: make([]*linuxFolder, 1)}
+	// Where descriptors are few, they are better spent on reads.
+	var limit unix.Rlimit
+	if unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) == nil && limit.Cur >= 16*keptFolders {
+		t.kept = make([]*linuxFolder, keptFolders)
+	}
 	if fd, err := t.openAtOnce(".", unix.O_PATH|unix.O_CLOEXEC); err != nil {
 		t.stepwise = true
 	} else {
 		_ = unix.Close(fd) // nothing was written
 	}
 	return t, nil
+}
+
+func (t *linuxTree) rest() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	_ = t.releaseKept() // nothing was written
 }
 
 func (t *linuxTree) Close() error {
@@ -45,19 +65,26 @@ func (t *linuxTree) Close() error {
 	if t.root = -1; root < 0 {
 		return nil
 	}
-	return unix.Close(root)
+	return errors.Join(t.releaseKept(), unix.Close(root))
+}
+
+func (t *linuxTree) releaseKept() (err error) {
+	for i, f := range t.kept {
+		err, t.kept[i] = errors.Join(err, f.release()), nil
+	}
+	return err
 }
 
 func (t *linuxTree) openFolder(name string) (folder, error) {
 	if name = strings.TrimSuffix(name, "/"); name == "" {
 		name = "."
 	}
-	return t.open(name, unix.O_DIRECTORY)
+	fd, err := t.open(name, unix.O_DIRECTORY)
+	return &linuxFolder{descriptor: fd, tree: t}, err
 }
 
-// openFile does not wait for a pipe that has taken the file's place. Reading one at an offset fails.
 func (t *linuxTree) openFile(name string) (file, error) {
-	fd, err := t.open(name, unix.O_NONBLOCK|unix.O_NOCTTY)
+	fd, err := t.open(name, fileFlags)
 	return fd, err
 }
 
@@ -67,7 +94,7 @@ func (t *linuxTree) open(name string, flags int) (fd descriptor, err error) {
 	if t.root < 0 {
 		return -1, fs.ErrClosed
 	}
-	flags |= unix.O_RDONLY | unix.O_NOFOLLOW | unix.O_CLOEXEC | unix.O_LARGEFILE
+	flags |= openFlags
 	var n int
 	if t.stepwise || len(name) >= unix.PathMax {
 		n, err = t.openStepwise(name, flags)

@@ -97,10 +97,12 @@ func (w *walker) enter(ctx context.Context, f folder, parent, name string, depth
 	if w.prune != nil && w.prune(key[:len(key)-1]) {
 		return nil
 	}
-	if len(w.own) > 0 {
-		if info, err := f.lstat(base); err == nil && w.own.has(w.uri(parent, base), base, info.inode) {
-			return nil
-		}
+	var info entryInfo
+	if w.own.anyFolder() {
+		info, _ = f.lstat(base) // a failure comes up again when the folder is opened
+	}
+	if w.own.has(w.uri(parent, base), base, info.inode) {
+		return nil
 	}
 	return w.walk(ctx, key, depth)
 }
@@ -119,7 +121,7 @@ func (w *walker) visit(f folder, parent, name string) error {
 	case !info.regular:
 		obj.Size, obj.Err = -1, errReplaced
 	default:
-		obj.Body = &fileOpener{from: w.tree, name: key, size: info.Size}
+		obj.Body = &fileOpener{from: f, name: key, size: info.Size}
 	}
 	return w.emit(obj)
 }

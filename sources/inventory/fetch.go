@@ -107,7 +107,7 @@ func openFile(ctx context.Context, client *s3.Client, location string) (io.ReadC
 	}
 	content, err := obj.Body.Open(ctx, 0, -1)
 	if err == nil && content.Skipped != "" {
-		err = fmt.Errorf("%s is in cold storage: restore it, or use a newer report", location)
+		err = fmt.Errorf("%s is in cold storage: restore it, allow cold reads, or use a newer report", location)
 	}
 	return content.Body, err
 }
