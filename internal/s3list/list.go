@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/bulksniff/bulksniff/internal/s3wire"
@@ -128,26 +129,24 @@ func (l Lister) wanted(item Item) bool {
 	return !folderMarker && !item.DeleteMarker && strings.HasPrefix(item.Key, l.Prefix)
 }
 
-// Key returns the items of one key alone, in order. Without l.Versions there is at most one.
-func (l Lister) Key(ctx context.Context, key string) ([]Item, error) {
-	c := cursor{query: s3wire.Query{Prefix: key, Versions: l.Versions, MaxKeys: 1}}
-	if l.Versions {
-		c.query.MaxKeys = 100
+// Key returns the items of one key alone, in order. Without l.Versions there is at most one. Finding none is sure only
+// on a store that keeps order.
+func (l Lister) Key(ctx context.Context, key string) (found []Item, sure bool, err error) {
+	if l.Order == OrderNone {
+		return nil, false, nil
 	}
+	const enoughToShowDisorder = 20
+	c := cursor{query: s3wire.Query{Prefix: key, Versions: l.Versions, MaxKeys: enoughToShowDisorder}}
 	l.Prefix = key
-	var found []Item
 	for {
 		p, err := c.next(ctx, l.Pager)
 		if err != nil {
-			return nil, err
-		}
-		for _, item := range p.items {
-			if item.Key == key && l.wanted(item) {
-				found = append(found, item)
-			}
+			return nil, false, err
 		}
 		if len(p.items) > 0 || !p.more {
-			return found, nil
+			found = slices.DeleteFunc(p.items, func(item Item) bool { return item.Key != key || !l.wanted(item) })
+			return found, len(found) > 0 || p.ordered || !p.more || disorderly(p.server), nil
 		}
+		c.query.MaxKeys = 0 // the key has many versions
 	}
 }

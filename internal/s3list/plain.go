@@ -40,7 +40,7 @@ func (l Lister) listPlainly(ctx context.Context, r sources.Range, yielded *recor
 		}
 		return nil
 	}
-	if err := emitNew(l.Extra); err != nil {
+	if err := emitNew(l.Extra); err != nil || r.EndsBefore(l.Prefix) {
 		return err
 	}
 	for c := l.cursorAfter(""); ; {

@@ -55,6 +55,9 @@ func NewClient(ctx context.Context, config Config) (*Client, error) {
 // Close drops the idle connections.
 func (c *Client) Close() error { return c.session.Close() }
 
+// Endpoint returns the custom endpoint in effect, without userinfo, or "" for AWS itself.
+func (c *Client) Endpoint() string { return c.session.Endpoint() }
+
 // Concurrency returns the most reads that are worth starting at once. The client holds back those it has no use for.
 func (c *Client) Concurrency() int { return cmp.Or(c.config.Workers, mostWorkers) }
 

@@ -53,7 +53,7 @@ func (o *object) absence(ctx context.Context, notFound error) error {
 		return errChanged
 	case o.stat.Size < 0 && o.scope.kind != ownListing:
 		return notFound
-	case o.scope.kind == ownListing && easilyMangled(o.key):
+	case o.scope.kind != givenList && easilyMangled(o.key):
 		page, err := o.scope.bucket.List(ctx, s3wire.Query{Prefix: o.key, MaxKeys: 1})
 		if strings.ContainsRune(o.key, '\uFFFD') || err != nil || len(page.Entries) > 0 && page.Entries[0].Key == o.key {
 			return &sources.Error{Code: sources.CodeNotFound, Err: errors.New(

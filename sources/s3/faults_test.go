@@ -159,6 +159,19 @@ func TestFailuresOfAllAreFatalAndOfOneAreNot(t *testing.T) {
 	}
 }
 
+func TestANamedObjectIsFatalOnlyOnceItHasBeenRead(t *testing.T) {
+	store := new(s3test.Store)
+	store.Put("bucket", "a.zip", big)
+	c := connect(t, store.Start(t), Config{})
+	begun := listAll(t, c, "s3://bucket/a.zip")[0]
+	if err := read(t.Context(), begun, 0, headSize).err; err != nil {
+		t.Fatal(err)
+	}
+	store.Deny("")
+	wantError(t, read(t.Context(), begun, 5000, 10).err, sources.CodeAccessDenied, true, "")
+	wantError(t, read(t.Context(), listAll(t, c, "s3://bucket/a.zip")[0], 0, headSize).err, sources.CodeAccessDenied, false, "")
+}
+
 func TestAListOfDeniedObjectsStopsAfterAWhile(t *testing.T) {
 	store := &s3test.Store{Intercept: refuseIf(403, "AccessDenied", always)}
 	c := connect(t, store.Start(t), Config{})

@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"sync/atomic"
 
-	"github.com/bulksniff/bulksniff/internal/awsconf"
 	"github.com/bulksniff/bulksniff/internal/s3list"
 	"github.com/bulksniff/bulksniff/internal/s3wire"
 	"github.com/bulksniff/bulksniff/sources"
@@ -19,32 +18,22 @@ func (s *Source) namedItems(ctx context.Context, lister s3list.Lister, r sources
 	if s.key == "" || r.EndsBefore(s.key) || r.After >= s3list.End(s.key) {
 		return nil, nil
 	}
-	o := s.scope.newObject(Entry{Key: s.key, Stat: sources.Stat{Size: -1}})
-	err := o.lookUp(ctx)
-	if err != nil && (awsconf.Refusal(err) == nil || s3wire.Transient(err)) {
+	listed, sure, listErr := lister.Key(ctx, s.key)
+	if sure || listErr != nil && !hasStatus(listErr, http.StatusForbidden) {
+		return listed, listErr
+	}
+	o := s.named.newObject(Entry{Key: s.key, Stat: sources.Stat{Size: -1}})
+	switch err := o.lookUp(ctx); {
+	case hasStatus(err, http.StatusNotFound) || hasStatus(err, http.StatusForbidden):
+		return nil, nil // without the right to list, S3 says 403 of a key that is not there
+	case err == nil && listErr != nil && lister.Versions:
+		return nil, listErr
+	case err != nil && codeOf(err) != sources.CodeEncrypted:
 		return nil, err
 	}
-	if hasStatus(err, http.StatusNotFound) && !lister.Versions {
-		return nil, nil
-	}
-	var found []s3list.Item
-	if err == nil {
-		found = []s3list.Item{{Place: s.key, Entry: &s3wire.Entry{
-			Key: s.key, Size: o.stat.Size, Modified: o.stat.Modified, ETag: o.stat.ETag, StorageClass: o.class,
-		}}}
-	}
-	// The listing shows an object that refused the HEAD, and no folder that a store passes off as an object. It
-	// also describes the object as a scan of the whole bucket would.
-	listed, err := lister.Key(ctx, s.key)
-	switch refusal := awsconf.Refusal(err); {
-	case err == nil && (len(listed) > 0 || len(found) == 0 || found[0].Size == 0):
-		return listed, nil
-	case err == nil:
-		return found, nil
-	case refusal == nil || refusal.Transient() || lister.Versions && len(found) > 0:
-		return nil, err
-	}
-	return found, nil
+	return []s3list.Item{{Place: s.key, Entry: &s3wire.Entry{
+		Key: s.key, Size: o.stat.Size, Modified: o.stat.Modified, ETag: o.stat.ETag, StorageClass: o.class,
+	}}}, nil
 }
 
 // An optionalListing is empty if it is denied from the start.

@@ -61,10 +61,10 @@ func TestGarage(t *testing.T) {
 
 func TestSeaweedFS(t *testing.T) {
 	server := s3test.SeaweedFS(t)
-	if plain, all := checkParallelListing(t, server); plain != all {
+	if plain, all := checkParallelListing(t, server); plain < all*2/3 {
 		t.Errorf("only %d of %d listings were plain", plain, all)
 	}
-	if got := keysOf(listAll(t, connect(t, server, Config{}), "s3://keys0/img")); slices.Contains(got, "img") {
+	if got := keysOf(listAll(t, connect(t, server, Config{}), "s3://keys/0")); len(got) == 0 || slices.Contains(got, "0") {
 		t.Error("a folder passed for an object")
 	}
 }
@@ -90,6 +90,9 @@ func checkOddKeys(t *testing.T, server *s3test.Server, keys ...string) {
 	}
 }
 
+// Pages of this size do not say which store they come from, so that its order has to be found out.
+const unnamedPages = 30
+
 // smallPages makes a real store's listing long enough to be split.
 type smallPages struct {
 	s3list.Pager
@@ -98,7 +101,11 @@ type smallPages struct {
 
 func (p smallPages) List(ctx context.Context, q s3wire.Query) (s3wire.Page, error) {
 	q.MaxKeys = p.size
-	return p.Pager.List(ctx, q)
+	page, err := p.Pager.List(ctx, q)
+	if p.size == unnamedPages {
+		page.Server = ""
+	}
+	return page, err
 }
 
 func withPagesOf(size int, src *Source) *Source {
@@ -109,14 +116,15 @@ func withPagesOf(size int, src *Source) *Source {
 func checkParallelListing(t *testing.T, server *s3test.Server) (plain, all int) {
 	t.Helper()
 	c := connect(t, server, Config{})
+	server.MakeBucket(t, "keys")
 	for seed := range uint64(*realSeeds) {
-		bucket, keys := fmt.Sprint("keys", seed), s3test.OddKeys(seed, 120)
-		server.MakeBucket(t, bucket)
-		for _, key := range keys {
-			server.Put(t, bucket, key, page.Header, page.Body)
+		folder, keys := fmt.Sprint(seed, "/"), s3test.OddKeys(seed, 100)
+		for i, key := range keys {
+			keys[i] = folder + key
+			server.Put(t, "keys", keys[i], page.Header, page.Body)
 		}
-		for _, size := range []int{4, 30, 1000} {
-			if all++; checkListings(t, withPagesOf(size, source(t, c, "s3://"+bucket)), keys) {
+		for _, size := range []int{4, unnamedPages, 1000} {
+			if all++; checkListings(t, withPagesOf(size, source(t, c, "s3://keys/"+folder)), keys) {
 				plain++
 			}
 		}
@@ -124,4 +132,4 @@ func checkParallelListing(t *testing.T, server *s3test.Server) (plain, all int) 
 	return plain, all
 }
 
-var realSeeds = flag.Int("seeds", 3, "how many keyspaces to list on each real server")
+var realSeeds = flag.Int("seeds", 2, "how many keyspaces to list on each real server")

@@ -73,7 +73,7 @@ func (s *scope) fatal() error {
 func (s *scope) judge(ctx context.Context, failed *sources.Error) error {
 	down := failed.Code == sources.CodeUnavailable || failed.Code == sources.CodeTimeout
 	s.streak.Add(1)
-	if s.kind == namedObject {
+	if s.kind == namedObject && !down && s.readable.Load() == nil {
 		return failed
 	}
 	s.checking.Lock()
@@ -110,6 +110,9 @@ func (s *scope) check(ctx context.Context, down bool) (healthy, sure bool) {
 		if err := s.bucket.Ping(ctx, s.prefix, s.client.config.Versions); err != nil && s3wire.Transient(err) {
 			return false, true
 		}
+	}
+	if s.kind == namedObject {
+		return known == nil, true // an archive that stops being readable must not fail member by member
 	}
 	if s.kind == givenList && known == nil && s.streak.Load() < longStreak {
 		return false, false

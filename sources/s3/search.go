@@ -40,7 +40,7 @@ type branch struct{ prefix, first string }
 func (s *scope) searchReadable(ctx context.Context) (found, few bool) {
 	page, err := s.bucket.List(ctx, s3wire.Query{Prefix: s.prefix, Versions: s.client.config.Versions})
 	if err != nil || len(page.Entries) == 0 {
-		return false, false
+		return false, err == nil && !page.More
 	}
 	if few = !page.More && len(page.Entries) <= fewObjects; few && s.readable.Load() == nil {
 		return false, true

@@ -22,7 +22,10 @@ type Source struct {
 	scope *scope
 	pager s3list.Pager
 	url   string
-	key   string // the object that the URL may name, besides the folder
+
+	// The URL may name an object as well as a folder.
+	key   string
+	named *scope
 }
 
 // Source returns the objects of a URL. s3://bucket/img means the object img and all under img/, and s3://bucket/img/
@@ -34,7 +37,7 @@ func (c *Client) Source(_ context.Context, url string) (*Source, error) {
 	}
 	s, prefix := &Source{pager: c.wire.Bucket(bucket), url: url}, key
 	if key != "" && !strings.HasSuffix(key, "/") {
-		s.key, prefix = key, key+"/"
+		s.key, s.named, prefix = key, c.newScope(bucket, key, namedObject), key+"/"
 	}
 	s.scope = c.newScope(bucket, prefix, ownListing)
 	return s, nil
@@ -93,7 +96,11 @@ func (s *Source) batches(ctx context.Context, r sources.Range, done []sources.Ra
 func (s *Source) batchOf(run s3list.Run) sources.Batch {
 	batch := sources.Batch{Objects: make([]sources.Object, len(run.Items)), Covers: run.Covers, Unordered: run.Unordered}
 	for i, item := range run.Items {
-		batch.Objects[i] = s.scope.newObject(Entry{
+		scope := s.scope
+		if item.Key == s.key {
+			scope = s.named
+		}
+		batch.Objects[i] = scope.newObject(Entry{
 			Key:          item.Key,
 			VersionID:    item.VersionID,
 			Noncurrent:   item.Place != item.Key,

@@ -60,6 +60,9 @@ func TestWhatAURLMeans(t *testing.T) {
 			}
 		}
 	}
+	if got := store.Counts(); got.Requests != got.Lists {
+		t.Errorf("listing took other requests too: %+v", got)
+	}
 	src := source(t, connect(t, server, Config{}), "s3://bucket/img")
 	for done, want := range map[sources.Range][]string{
 		{Through: "img"}:              {"img/a", "img/full/"},

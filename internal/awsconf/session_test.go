@@ -1,0 +1,136 @@
+package awsconf_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+
+	"github.com/bulksniff/bulksniff/internal/awsconf"
+	"github.com/bulksniff/bulksniff/internal/s3test"
+)
+
+const sharedConfig = "[default]\r\nregion = eu-north-1\r\n" + `
+[profile hosted]
+endpoint_url = https://store.example
+s3 =
+    addressing_style = virtual # as the provider wants
+[profile legacy]
+s3 =
+  addressing_style=path
+[profile fips]
+use_fips_endpoint = true
+region = us-east-2
+`
+
+// No request is sent here: a route only computes an address.
+func TestAddresses(t *testing.T) {
+	s3test.Connect("", s3test.AccessKey, s3test.SecretKey).Setenv(t)
+	config := filepath.Join(t.TempDir(), "config")
+	if err := os.WriteFile(config, []byte(sharedConfig), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("AWS_CONFIG_FILE", config)
+	for _, name := range []string{"AWS_REGION", "AWS_DEFAULT_REGION", "AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3"} {
+		t.Setenv(name, "")
+		if err := os.Unsetenv(name); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for want, settings := range map[string]awsconf.Settings{
+		"https://bkt.s3.eu-north-1.amazonaws.com/":     {},
+		"https://bkt.s3.cn-north-1.amazonaws.com.cn/":  {Region: "cn-north-1"},
+		"https://s3.us-east-1.amazonaws.com/bkt/":      {Profile: "legacy"},
+		"https://bkt.s3-fips.us-east-2.amazonaws.com/": {Profile: "fips"},
+		"https://bkt.store.example/":                   {Profile: "hosted"},
+		"https://store.example/bkt/":                   {Profile: "hosted", AddressingStyle: "path"},
+		"http://store.example:9000/base/bkt/":          {EndpointURL: "http://user:secret@store.example:9000/base/?token=secret"},
+	} {
+		session, err := awsconf.Load(t.Context(), settings)
+		if err != nil {
+			t.Fatal(err)
+		}
+		route, err := session.Route(t.Context(), "bkt")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if u := route.URL("/a/../b c+é"); u.String() != want+"/a/../b%20c%2B%C3%A9" || strings.Contains(session.Endpoint(), "secret") {
+			t.Errorf("%+v: got %s at %s, want it under %s", settings, &u, session.Endpoint(), want)
+		}
+	}
+}
+
+func TestBadSettingsSayWhatToDo(t *testing.T) {
+	new(s3test.Store).Start(t).Setenv(t)
+	for words, settings := range map[string]awsconf.Settings{
+		"--endpoint-url": {EndpointURL: "user:secret@store.example:9000"},
+		"--profile":      {Profile: "missing"},
+		"--region":       {Region: "us east"},
+		"path, virtual":  {AddressingStyle: "dns"},
+	} {
+		if _, err := awsconf.Load(t.Context(), settings); err == nil || !strings.Contains(err.Error(), words) || strings.Contains(err.Error(), "secret") {
+			t.Errorf("%+v: got %v, want %q", settings, err, words)
+		}
+	}
+}
+
+func TestTheSDKClientFindsTheRegionPaysAndOutlastsThrottling(t *testing.T) {
+	store := &s3test.Store{Faults: s3test.Faults{Share: 0.2, Kinds: []s3test.Fault{s3test.SlowDown}}}
+	store.Intercept = func(w http.ResponseWriter, r *s3test.Request) bool {
+		switch {
+		case !strings.Contains(r.Header.Get("Authorization"), "/ap-south-1/"):
+			w.Header().Set("X-Amz-Bucket-Region", "ap-south-1")
+			s3test.Refuse(w, http.StatusMovedPermanently, "PermanentRedirect")
+		case r.Header.Get("X-Amz-Request-Payer") != "requester" || r.Key == "denied":
+			s3test.Refuse(w, http.StatusForbidden, "AccessDenied")
+		default:
+			return false
+		}
+		return true
+	}
+	store.Put("bucket", "key", s3test.Object{})
+	store.Start(t).Setenv(t)
+	session, err := awsconf.Load(t.Context(), awsconf.Settings{RequestPayer: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer session.Close()
+	head := func(ctx context.Context, key string) error {
+		client, err := session.Client(ctx, "bucket")
+		if err == nil {
+			_, err = client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: new("bucket"), Key: &key})
+		}
+		return session.Explain(err, "s3:GetObject")
+	}
+	for range 15 {
+		if err := head(t.Context(), "key"); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got := fmt.Sprint(head(t.Context(), "denied")); !strings.HasPrefix(got, "access denied (403") || !strings.Contains(got, "s3:GetObject") {
+		t.Errorf("got %s", got)
+	}
+	if session.Relocate("bucket", "ap-south-1", &awsconf.StoreError{Status: 301, Region: "x.other.example/"}) {
+		t.Error("took a host name for a region")
+	}
+}
+
+func FuzzParseURL(f *testing.F) {
+	for _, url := range []string{"s3://bucket/a b/../%41?x", "S3://Old_Bucket", "s3:///key", "s3://key:se/cret@bucket/k", "s3://arn:aws:s3:::b"} {
+		f.Add(url)
+	}
+	f.Fuzz(func(t *testing.T, url string) {
+		bucket, key, err := awsconf.ParseURL(url)
+		if err != nil {
+			return
+		}
+		if again := awsconf.URL(bucket, key); again[2:] != url[2:] && again[2:] != url[2:]+"/" || strings.ContainsAny(bucket, "@/?#") {
+			t.Errorf("%q came back as %q in %q", url, again, bucket)
+		}
+	})
+}
