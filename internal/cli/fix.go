@@ -46,7 +46,7 @@ func (r *fixRun) register(flags *pflag.FlagSet) {
 	flags.BoolVarP(&r.yes, "yes", "y", false, "do not ask first")
 	flags.Int64Var(&r.options.Limit, "limit", 0, "stop once `N` objects are "+r.past+", for a canary")
 	flags.IntVar(&r.options.Workers, "workers", 32, "work on `N` objects at once")
-	flags.Float64Var(&r.options.Rate, "rate", 0, "send at most `N` requests a second; an object takes about 8")
+	flags.Float64Var(&r.options.Rate, "rate", 0, "send at most `N` requests a second; an object takes 8 to 10")
 	flags.StringVar(&r.changed, "changed", "", "list the "+r.past+" keys in `FILE`, as URL paths for a CDN purge")
 	flags.BoolVar(&r.options.AllowMultipart, "allow-multipart", false, "consent to multipart copies on a custom endpoint, where one may overwrite a newer upload")
 	flags.Var(&r.multipartAbove, "multipart-threshold", "copy objects above this `size` in parts")

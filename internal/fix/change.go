@@ -36,7 +36,7 @@ func (j *job) change(ctx context.Context, intent journal.Record) error {
 	if err != nil {
 		return err
 	}
-	intent.Event = journal.Intent
+	intent.Event, intent.Action = journal.Intent, j.action
 	if err := j.commit(intent); err != nil {
 		return err
 	}
@@ -69,9 +69,10 @@ func (j *job) write(ctx context.Context, intent *journal.Record) error {
 			if _, err := j.look(finishing); err != nil {
 				return err
 			}
-			if j.history.Open == nil && j.result.Outcome == Changed {
-				return nil
-			} else if j.history.Open == nil {
+			if cause := j.history.Cause; cause != nil && cause.From == intent.From {
+				return nil // it had taken effect
+			}
+			if j.history.Open == nil {
 				return object.ErrChanged
 			}
 		}
@@ -115,7 +116,7 @@ func (j *job) verify(ctx context.Context, intent *journal.Record, receipt object
 
 		differences, notes := object.Compare(intent.To, &live)
 		if !same {
-			differences = append(differences, "its bytes are not those that were read")
+			differences = append(differences, "its bytes are not those that were read (if an upload overlapped the copy, upload it again)")
 		}
 		if source := receipt.Source; source != "" && intent.From.VersionID != "" && source != intent.From.VersionID {
 			differences = append(differences, "the store copied the newer version "+source+", whose metadata is now hidden")
@@ -140,8 +141,12 @@ func (j *job) verify(ctx context.Context, intent *journal.Record, receipt object
 // sameBytes reports whether live holds the bytes that the intent was made for, as far as that can be told without
 // reading them all.
 func (j *job) sameBytes(ctx context.Context, intent *journal.Record, live *object.State) (bool, error) {
-	if other := intent.From.OtherBytes(live); other || live.ETag == intent.From.ETag {
-		return !other, nil
+	if intent.From.OtherBytes(live) {
+		return false, nil
+	}
+	// Only on AWS does the same ETag settle it. When an upload overlaps a copy, MinIO puts the old one on the new bytes.
+	if live.ETag == intent.From.ETag && j.setup.Session.Endpoint() == "" {
+		return true, nil
 	}
 	first, err := j.bucket.FirstBytes(ctx, j.key, live, digestBytes)
 	if errors.Is(err, object.ErrChanged) {
@@ -155,7 +160,7 @@ func (j *job) done(intent *journal.Record, live *object.State, notes []object.No
 	for i, note := range notes {
 		reasons[i] = string(note)
 	}
-	if intent.Action == "" || intent.Action == j.action {
+	if intent.Action == j.action {
 		j.changed(intent, notes)
 	}
 	return j.record(journal.Record{Event: journal.Done, After: live, Reason: strings.Join(reasons, "; ")})

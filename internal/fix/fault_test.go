@@ -199,8 +199,8 @@ func TestAWriteThatLandsLateIsStillUndone(t *testing.T) {
 	r.wantAttributes(before)
 }
 
-func TestTransientRefusalsAreRetried(t *testing.T) {
-	for status, code := range map[int]string{503: "SlowDown", 409: "ConditionalRequestConflict", 412: "PreconditionFailed"} {
+func TestARefusalThatLeftTheObjectUnchangedIsRetried(t *testing.T) {
+	for status, code := range map[int]string{503: "SlowDown", 409: "ConditionalRequestConflict", 412: "PreconditionFailed", 501: "NotImplemented"} {
 		r := newRig(t)
 		r.addImages(1)
 		r.onFirst(fixtest.Copy, func(c *fixtest.Call) { c.Fail(status, code) })
@@ -258,6 +258,16 @@ func TestACopyOfSomeoneElsesUploadIsAFailure(t *testing.T) {
 	}
 }
 
+func TestOtherBytesUnderTheOldETagAreAFailure(t *testing.T) {
+	r := newRig(t)
+	r.addImages(1)
+	r.store.OnCopy = func(o *fixtest.Object) { o.Body, o.ETag = bytes.ToLower(o.Body), r.plan[0].ETag }
+	r.store.Edit("000.png", func(o *fixtest.Object) { o.Body = []byte("\x00PNG") })
+	if got := r.apply(); got.stopped == nil || !strings.Contains(got.reasons, "its bytes are not") {
+		t.Fatalf("stopped by %v\n%s", got.stopped, got.reasons)
+	}
+}
+
 func TestAFailedMultipartCopyIsAborted(t *testing.T) {
 	r := newRig(t)
 	big := image()
@@ -300,13 +310,24 @@ func TestAStopFinishesWhatWasSent(t *testing.T) {
 	r.apply().want(outcomes{fix.Changed: 9}, "")
 }
 
-func TestExpiredCredentialsStopTheRun(t *testing.T) {
+func TestBadCredentialsStopTheRun(t *testing.T) {
+	for status, code := range map[int]string{400: "ExpiredToken", 403: "SignatureDoesNotMatch"} {
+		r := newRig(t)
+		r.addImages(20)
+		r.Hook(func(c *fixtest.Call) { c.Fail(status, code) })
+		got := r.apply()
+		if _, ok := errors.AsType[*fix.AccessError](got.stopped); !ok || got.Seen != 0 {
+			t.Errorf("%s: got %v, stopped by %v", code, got.Outcomes, got.stopped)
+		}
+	}
+}
+
+func TestManyFailuresInARowStopTheRun(t *testing.T) {
 	r := newRig(t)
-	r.addImages(20)
-	r.Hook(func(c *fixtest.Call) { c.Fail(http.StatusBadRequest, "ExpiredToken") })
-	got := r.apply()
-	if _, ok := errors.AsType[*fix.AccessError](got.stopped); !ok || got.Seen != 0 {
-		t.Fatalf("got %v, stopped by %v", got.Outcomes, got.stopped)
+	r.addImages(150)
+	r.Hook(func(c *fixtest.Call) { c.Fail(http.StatusForbidden, "AccessDenied") })
+	if got := r.apply(); got.stopped == nil || got.Seen < 100 || got.Seen > 110 {
+		t.Errorf("got %v, stopped by %v", got.Outcomes, got.stopped)
 	}
 }
 

@@ -86,18 +86,22 @@ func (j *job) classify(ctx context.Context, err error) (outcome Outcome, fatal e
 		return "", err
 	case ctx.Err() != nil && (errors.Is(err, context.Canceled) || errors.Is(err, context.Cause(ctx))):
 		return "", nil
-	case storeUnusable(err):
+	case j.storeUnusable(err):
 		return "", &AccessError{j.explain(err)}
 	}
 	return Failed, nil
 }
 
-func storeUnusable(err error) bool {
+// storeUnusable tells a fault of the settings or the network from one of the object. Some could be either, and count
+// only until the store has answered once.
+func (r *run) storeUnusable(err error) bool {
+	untried := !r.answered.Load()
 	if answer := awsconf.Refusal(err); answer != nil {
-		return answer.BadCredentials() || answer.Code == "RequestTimeTooSkewed"
+		return answer.BadCredentials() || answer.Code == "RequestTimeTooSkewed" ||
+			untried && (answer.Code == "SignatureDoesNotMatch" || answer.Status/100 == 3)
 	}
 	failed, ok := errors.AsType[*net.OpError](err)
-	return ok && failed.Op == "dial" || is[*awsconf.CredentialsError](err)
+	return ok && failed.Op == "dial" || is[*awsconf.CredentialsError](err) || untried && object.Permission(err) != ""
 }
 
 func (j *job) explain(err error) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -42,6 +43,8 @@ type run struct {
 	limiter *rate.Limiter
 	stop    context.CancelCauseFunc
 	started time.Time
+
+	answered atomic.Bool // an object has been read
 
 	mu      sync.Mutex
 	buckets map[string]*bucket

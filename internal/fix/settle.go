@@ -19,8 +19,12 @@ func (j *job) look(ctx context.Context) (object.State, error) {
 	if errors.Is(err, object.ErrGone) {
 		j.unsure = false
 	}
-	if err != nil || j.history.Open == nil {
+	if err != nil {
 		return live, err
+	}
+	j.answered.Store(true)
+	if j.history.Open == nil {
+		return live, nil
 	}
 	return live, j.settle(ctx, j.history.Open, &live)
 }

@@ -6,9 +6,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
-	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/bulksniff/bulksniff/internal/text"
@@ -60,7 +58,7 @@ func (b *Bucket) Check(ctx context.Context, key string, from, to *State) error {
 			}
 		}
 	}
-	if err := b.checkSettings(ctx, key, to); err != nil {
+	if err := b.checkSettings(ctx, key, from, to); err != nil {
 		return err
 	}
 	if from.Size > b.opts.MultipartAbove {
@@ -87,94 +85,4 @@ func (b *Bucket) checkMultipart(ctx context.Context, key string, from *State) er
 		return refuse("it has annotations, which a multipart copy would drop")
 	}
 	return err
-}
-
-// settings are what a bucket imposes on every new object, and so on a copy.
-type settings struct {
-	lockUnknown bool
-	locking     bool
-	retains     bool // new objects are locked by default
-	usesKMS     bool // new objects are encrypted with KMS by default
-}
-
-func (b *Bucket) checkSettings(ctx context.Context, key string, to *State) error {
-	s, err := b.readSettings(ctx)
-	switch {
-	case err != nil:
-		return err
-	case s.lockUnknown:
-		return refuse("the bucket's lock settings may not be read, so a lock could go unseen: allow s3:GetBucketObjectLockConfiguration")
-	case s.retains:
-		return refuse("the bucket has a default retention, which would lock the copy for a new term")
-	case s.usesKMS && to.Value(encryption) == "":
-		return refuse("it is not encrypted, and the bucket would encrypt the copy with KMS, which its readers may not be allowed to use")
-	case s.locking:
-		return b.checkLockVisible(ctx, key)
-	}
-	return nil
-}
-
-// checkLockVisible exists because a HEAD leaves the lock out, with no error, for a caller who may not see it.
-func (b *Bucket) checkLockVisible(ctx context.Context, key string) error {
-	_, retention := call(ctx, b, b.client.GetObjectRetention, &s3.GetObjectRetentionInput{Bucket: &b.name, Key: &key})
-	_, hold := call(ctx, b, b.client.GetObjectLegalHold, &s3.GetObjectLegalHoldInput{Bucket: &b.name, Key: &key})
-	for _, err := range []error{retention, hold} {
-		if denied(err) {
-			return refuse("its lock may not be read: allow s3:GetObjectRetention and s3:GetObjectLegalHold")
-		}
-		if err != nil && !notConfigured(err) {
-			return err
-		}
-	}
-	return nil
-}
-
-func (b *Bucket) readSettings(ctx context.Context) (*settings, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.settings != nil {
-		return b.settings, nil
-	}
-	var s settings
-	lock, err := call(ctx, b, b.client.GetObjectLockConfiguration, &s3.GetObjectLockConfigurationInput{Bucket: &b.name})
-	switch {
-	case denied(err):
-		// Other stores often have no way to grant this to a key that is meant for objects.
-		s.lockUnknown = !b.opts.Custom
-	case err == nil && lock.ObjectLockConfiguration != nil:
-		c := lock.ObjectLockConfiguration
-		s.locking = c.ObjectLockEnabled == types.ObjectLockEnabledEnabled
-		s.retains = c.Rule != nil && c.Rule.DefaultRetention != nil && c.Rule.DefaultRetention.Mode != ""
-	case err != nil && !notConfigured(err):
-		return nil, err
-	}
-	if b.opts.Custom { // on AWS the copy asks for AES256 instead
-		if s.usesKMS, err = b.defaultsToKMS(ctx); err != nil {
-			return nil, err
-		}
-	}
-	b.settings = &s
-	return b.settings, nil
-}
-
-func (b *Bucket) defaultsToKMS(ctx context.Context) (bool, error) {
-	out, err := call(ctx, b, b.client.GetBucketEncryption, &s3.GetBucketEncryptionInput{Bucket: &b.name})
-	if denied(err) || notConfigured(err) {
-		return false, nil
-	}
-	if err != nil || out.ServerSideEncryptionConfiguration == nil {
-		return false, err
-	}
-	for _, rule := range out.ServerSideEncryptionConfiguration.Rules {
-		if d := rule.ApplyServerSideEncryptionByDefault; d != nil && (d.SSEAlgorithm != types.ServerSideEncryptionAes256 || aws.ToString(d.KMSMasterKeyID) != "") {
-			return true, nil
-		}
-	}
-	return false, nil
-}
-
-// notConfigured recognises the ways in which stores say that a bucket or an object has no such setting.
-func notConfigured(err error) bool {
-	return unsupported(err) || status(err) == http.StatusNotFound ||
-		code(err) == "NoSuchObjectLockConfiguration" || code(err) == "InvalidRequest" || code(err) == "InvalidArgument"
 }

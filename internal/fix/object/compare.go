@@ -18,6 +18,7 @@ type Note string
 const (
 	NoteDefaultType Note = "the store keeps no absent or empty Content-Type, and filled in its default"
 	NoteEncrypted   Note = "the store added its default encryption (AES256)"
+	NoteChecksum    Note = "the store gave the new version no checksum, and keeps that with the old version only"
 	NoteChunked     Note = "the store does not take aws-chunked as a Content-Encoding, and dropped it"
 )
 
@@ -38,7 +39,11 @@ func Compare(want, got *State) (differences []string, notes []Note) {
 		}
 		differ(name, Describe(got.Header[name]), Describe(want.Header[name]))
 	}
-	if want.Checksum.Algorithm != "" && want.Checksum.Algorithm != got.Checksum.Algorithm {
+	switch {
+	case want.Checksum.Algorithm == "", want.Checksum.Algorithm == got.Checksum.Algorithm:
+	case got.Checksum.Algorithm == "" && got.VersionID != "" && got.VersionID != want.VersionID:
+		notes = append(notes, NoteChecksum) // MinIO does so whatever it is asked
+	default:
 		differ("the checksum algorithm", strconv.Quote(got.Checksum.Algorithm), strconv.Quote(want.Checksum.Algorithm))
 	}
 	if want.ACL.Owner != got.ACL.Owner {

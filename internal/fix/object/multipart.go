@@ -24,7 +24,7 @@ const (
 	partsAtOnce = 4
 )
 
-var errNoPartChecksums = errors.New("the store cannot keep a checksum through a multipart copy")
+var errNoParts = errors.New("the store cannot copy this object in parts")
 
 // Parts returns how many parts an object is copied in by default, or 0 for a single request.
 func Parts(size int64) int64 {
@@ -65,8 +65,9 @@ func (b *Bucket) copyInParts(ctx context.Context, r Rewrite, header http.Header)
 		return Receipt{}, err
 	}
 	parts, err := b.copyParts(ctx, r, upload.UploadId, partSize)
-	if create.ChecksumAlgorithm != "" && b.opts.Custom && (status(err) == http.StatusBadRequest || err == nil && !hasChecksum(parts[0])) {
-		return Receipt{}, cmp.Or(b.Abort(ctx, r.Key, aws.ToString(upload.UploadId)), errNoPartChecksums)
+	dropsChecksum := err == nil && create.ChecksumAlgorithm != "" && !hasChecksum(parts[0])
+	if b.opts.Custom && (status(err) == http.StatusBadRequest || dropsChecksum) {
+		return Receipt{}, cmp.Or(b.Abort(ctx, r.Key, aws.ToString(upload.UploadId)), errNoParts)
 	}
 	if err != nil {
 		return Receipt{}, err

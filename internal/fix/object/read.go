@@ -34,8 +34,11 @@ func (b *Bucket) read(ctx context.Context, key string, expectTags bool) (State, 
 	if err == nil && (expectTags || s.tagCount > 0) {
 		s.Tags, err = b.tags(ctx, key)
 	}
-	if code(err) == "NoSuchKey" {
+	switch code(err) {
+	case "NoSuchKey":
 		err = ErrGone
+	case "InvalidObjectState":
+		err = Refusal(archived)
 	}
 	return s, err
 }

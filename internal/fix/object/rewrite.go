@@ -34,8 +34,9 @@ func (b *Bucket) Rewrite(ctx context.Context, r Rewrite) (Receipt, error) {
 		return Receipt{}, err
 	}
 	if r.From.Size > b.opts.MultipartAbove {
-		// The stores that cannot checksum a copied part tend to have no limit on a single copy. One that has refuses it.
-		if receipt, err := b.copyInParts(ctx, r, header); !errors.Is(err, errNoPartChecksums) {
+		// MinIO cannot checksum a copied part, and Garage takes none from a tiny object. A single copy is then worth
+		// a try: a store that finds it too large refuses it.
+		if receipt, err := b.copyInParts(ctx, r, header); !errors.Is(err, errNoParts) {
 			return receipt, err
 		}
 	}
@@ -64,6 +65,10 @@ func (b *Bucket) copyWhole(ctx context.Context, r Rewrite, header http.Header) (
 		if errors.Is(err, ErrChanged) && in.CopySourceIfUnmodifiedSince != nil {
 			// Some stores compare the time with a finer one than they show. The next look tells if that is all.
 			in.CopySourceIfUnmodifiedSince = nil
+			continue
+		}
+		if unsupported(err) && in.IfMatch != nil {
+			in.IfMatch = nil // the condition on the source remains
 			continue
 		}
 		if err != nil {

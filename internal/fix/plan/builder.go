@@ -57,12 +57,10 @@ func (b *Builder) Add(row *scanner.Result) error {
 	}
 	b.endpoint = endpoint
 	entry := entryFor(row)
-	if err := entry.check(); err != nil {
-		return err
-	}
 	line, err := jsonl.Marshal(&entry)
-	if err != nil {
-		return err
+	if err != nil || entry.check() != nil { // an uploader's odd header must not cost the whole plan
+		b.summary.LeftOut[Unusable]++
+		return nil
 	}
 	class, _, _ := strings.Cut(row.StorageClass, "\n")
 	return b.entries.Add([]byte(row.URI), slices.Concat([]byte(class+"\n"), line))

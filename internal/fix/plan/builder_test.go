@@ -63,11 +63,12 @@ func TestCountsEveryRowThatIsLeftOut(t *testing.T) {
 		row("s3://b/other rule", func(r *scanner.Result) { r.Findings[0].Rule = verdict.WrongType }),
 		row("s3://b/no fix", func(r *scanner.Result) { r.Fix = nil }),
 		row("s3://b/no etag", func(r *scanner.Result) { r.ETag = "" }),
+		row("s3://b/odd", func(r *scanner.Result) { r.Fix.ContentDisposition = new("attachment; filename=\x7f") }),
 		row("s3://b/review", func(r *scanner.Result) { r.Fix.Confidence = verdict.ConfidenceReview }),
 	}
 	filter := Filter{Keys: keys, Rules: []verdict.Rule{verdict.GenericType}}
 	entries, summary := build(t, filter, rows...)
-	want := map[Reason]int64{Repeated: 1, Noncurrent: 1, Unread: 1, Member: 1, File: 1, Filtered: 2, NoFix: 1, NoETag: 1, NeedsReview: 1}
+	want := map[Reason]int64{Repeated: 1, Noncurrent: 1, Unread: 1, Member: 1, File: 1, Filtered: 2, NoFix: 1, NoETag: 1, Unusable: 1, NeedsReview: 1}
 	if diff := cmp.Diff(want, summary.LeftOut); diff != "" || len(entries) != 1 || entries[0].ETag != "e" {
 		t.Errorf("planned %+v\n%s", entries, diff)
 	}

@@ -20,6 +20,7 @@ const (
 	Noncurrent  Reason = "not fixable: a noncurrent version cannot be changed, and a copy of it would hide the current one"
 	NoFix       Reason = "not fixable: the scan proposes no change of metadata"
 	NoETag      Reason = "not fixable: the row has no ETag"
+	Unusable    Reason = "not fixable: the proposed value cannot be stored as a header"
 	Unread      Reason = "could not be read by the scan"
 	NeedsReview Reason = "the fix needs review: add --review to include it"
 	Filtered    Reason = "filtered out by --rule, --include or --exclude"
