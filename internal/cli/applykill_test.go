@@ -71,7 +71,7 @@ func (c *chaos) upload(key, body string) {
 func (c *chaos) runToItsEnd(args ...string) (kills int) {
 	for ; ; kills++ {
 		var stderr bytes.Buffer
-		cmd := bulksniffCommand(c.t, c.env, append(args, "--yes", "--workers", "4")...)
+		cmd := bulksniffCommand(c.t, c.env, append(args, "--yes", "--quiet", "--workers", "4")...)
 		cmd.Stderr = &stderr
 		c.mu.Lock()
 		err := cmd.Start()

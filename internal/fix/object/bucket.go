@@ -45,10 +45,9 @@ type Bucket struct {
 
 	noACLs, noTags atomic.Bool // set once the store has said that it lacks them
 
-	witness atomic.Pointer[Receipt] // of the latest copy that was read back intact
-
-	mu       sync.Mutex
-	settings *settings
+	mu        sync.Mutex
+	settings  *settings
+	witnesses []Receipt // of the first copies that were read back intact
 }
 
 // NewBucket returns the named bucket. It makes no request.

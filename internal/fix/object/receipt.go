@@ -2,6 +2,7 @@ package object
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -19,10 +20,15 @@ type Receipt struct {
 	Source string
 }
 
+// Several, since any of them may have been replaced by the time that one is needed.
+const maxWitnesses = 8
+
 // Confirm notes that the copy with this receipt was read back intact.
 func (b *Bucket) Confirm(r Receipt) {
-	if r.Modified.Nanosecond() != 0 {
-		b.witness.Store(&r)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if r.Modified.Nanosecond() != 0 && len(b.witnesses) < maxWitnesses {
+		b.witnesses = append(b.witnesses, r)
 	}
 }
 
@@ -40,8 +46,11 @@ func (b *Bucket) Superseded(ctx context.Context, r Receipt, live *State) bool {
 	}
 	// A HEAD gives whole seconds. A listing may give finer times, which count only where an intact copy shows that
 	// they are the ones on the store's receipts.
-	witness := b.witness.Load()
-	return witness != nil && b.listedTime(ctx, *witness).Equal(witness.Modified) && b.listedTime(ctx, r).After(r.Modified)
+	b.mu.Lock()
+	witnesses := b.witnesses
+	b.mu.Unlock()
+	listedAlike := func(w Receipt) bool { return b.listedTime(ctx, w).Equal(w.Modified) }
+	return slices.ContainsFunc(witnesses, listedAlike) && b.listedTime(ctx, r).After(r.Modified)
 }
 
 // listedTime returns the zero time unless the listing shows an object with the receipt's ETag.
