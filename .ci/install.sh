@@ -1,0 +1,37 @@
+# Sourced by run: installs the programs that the tests use, and puts them on the PATH.
+
+install_debian() {
+	local missing=() package
+	for package; do
+		dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+	done
+	[ ${#missing[@]} -gt 0 ] || return 0
+
+	# The packages must not start their daemons, which would listen beyond loopback.
+	local policy=/usr/sbin/policy-rc.d status=0
+	[ ! -e $policy ] || mv $policy $policy.saved
+	printf '#!/bin/sh\nexit 101\n' >$policy && chmod +x $policy
+	apt-get update -qq &&
+		DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null || status=$?
+	rm $policy
+	[ ! -e $policy.saved ] || mv $policy.saved $policy
+	return $status
+}
+
+install_conda() {
+	local prefix
+	prefix=${XDG_CACHE_HOME:-$HOME/.cache}/bulksniff-ci/$(echo "$*" | cksum | cut -d' ' -f1)
+	if [ ! -e "$prefix/.installed" ]; then
+		rm -rf "$prefix"
+		micromamba create -y -q -p "$prefix" --override-channels -c conda-forge "$@" >/dev/null
+		touch "$prefix/.installed"
+	fi
+	PATH=$PATH:$prefix/bin
+}
+
+PATH=$PATH:/usr/sbin
+install_debian make chromium firefox-esr cron systemd iproute2 slurmctld slurmd slurm-client munge
+install_conda minio-server garage seaweedfs
+install_conda moto
+install_conda kubernetes-server kubernetes-client etcd
+install_conda golangci-lint=2.12.2 actionlint
