@@ -1,6 +1,7 @@
 package verdict_test
 
 import (
+	"regexp"
 	"slices"
 	"testing"
 
@@ -20,6 +21,27 @@ func TestVerdictsAgreeWithMeasuredBrowsers(t *testing.T) {
 			if c.RanAnywhere() && (!v.Dangerous || v.Severity < verdict.Low) {
 				t.Errorf("%v, deep %v: it ran, but dangerous is %v and the severity %v", &c, deep, v.Dangerous, v.Severity)
 			}
+		}
+	}
+}
+
+var plainText = regexp.MustCompile(`^text/plain\s*(;|$)`)
+
+// A cold object is judged from its headers alone, and that must miss nothing either. The exception is WebKitGTK's
+// sniffing of text/plain, for which every archived text file would be dangerous.
+func TestUnreadCasesThatRanAreDangerous(t *testing.T) {
+	judge, err := verdict.New(verdict.Options{Deep: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range browsertest.Cases(t) {
+		if types := c.Header()["Content-Type"]; len(types) > 0 && plainText.MatchString(types[len(types)-1]) &&
+			!c.Ran["chromium"] && !c.Ran["firefox"] {
+			continue
+		}
+		v, err := judge.Judge(verdict.Input{Name: c.Path, Header: c.Header(), Size: int64(len(c.Body)), Unread: true})
+		if err != nil || c.RanAnywhere() && !v.Dangerous {
+			t.Errorf("%v: dangerous is %v, error %v", &c, v.Dangerous, err)
 		}
 	}
 }
