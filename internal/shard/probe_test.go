@@ -41,7 +41,9 @@ func largest(t *testing.T, k *keyspace, shards []Shard) float64 {
 	return float64(most) * float64(len(shards)) / float64(k.total())
 }
 
-// By default the pages are short, which keeps the tree as deep as a large bucket's and the test quick.
+var oneOfEachKind = []string{"hashes", "mixed names", "growing serial days", "Zipf named tenants"}
+
+// By default the layouts are few and the pages short, which keeps the tree as deep as a large bucket's and the test quick.
 func TestProbeBalancesFlatAndSkewedKeyspaces(t *testing.T) {
 	total, pageSize, n := int64(20_000_000), int64(10), 8
 	if *billions {
@@ -49,6 +51,9 @@ func TestProbeBalancesFlatAndSkewedKeyspaces(t *testing.T) {
 	}
 	budget := Budget(n)
 	for name, runs := range layouts(total) {
+		if !*billions && !slices.Contains(oneOfEachKind, name) {
+			continue
+		}
 		t.Run(name, func(t *testing.T) {
 			k := newKeyspace(runs)
 			var pages int64

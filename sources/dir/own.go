@@ -26,7 +26,7 @@ func findOwnFiles(paths []string) ownFiles {
 	for _, path := range paths {
 		// What is written through a link lands at its target, which need not exist yet.
 		for hop := 0; path != "" && hop < maxLinks; hop++ {
-			path = strings.TrimRight(path, "/"+string(filepath.Separator))
+			path = strings.TrimRight(filepath.FromSlash(path), string(filepath.Separator))
 			folder, base := filepath.Split(path)
 			o := ownFile{path: path, folder: folder + ".", base: base}
 			if info, err := os.Stat(path); err == nil {

@@ -31,14 +31,15 @@ func (s *Source) fetch(ctx context.Context, file dataFile) (*verifiedFile, error
 	places := s.manifest.placesOf(file)
 	for _, place := range places {
 		body, err := openFile(ctx, s.client, place)
-		if isMissing(err) {
-			continue
-		} else if err != nil && !awsconf.IsURL(s.manifest.location) && awsconf.IsURL(place) && ctx.Err() == nil {
-			return nil, fmt.Errorf("it is not at %s, and %s cannot be read: %w", places[0], place, err)
-		} else if err != nil {
+		switch {
+		case err == nil:
+			return verify(ctx, body, file)
+		case isMissing(err):
+		case place == places[0]:
 			return nil, err
+		default:
+			return nil, fmt.Errorf("it is not at %s, and %s cannot be read: %w", places[0], place, err)
 		}
-		return verify(ctx, body, file)
 	}
 	return nil, fmt.Errorf("it is not at %s, nor in the bucket that the report was written to", places[0])
 }

@@ -52,7 +52,7 @@ func (o *webObject) read(ctx context.Context, offset, length int64) (sources.Con
 	if length < 0 || length > math.MaxInt64-offset {
 		length = math.MaxInt64 - offset
 	}
-	resp, start, size, err := o.request(ctx, offset, length)
+	resp, start, size, err := o.request(ctx, offset, length) //nolint:bodyclose // body takes it over
 	if err != nil {
 		return sources.Content{}, err
 	}

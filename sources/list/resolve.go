@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"unicode"
 
 	"github.com/bulksniff/bulksniff/sources"
 	"github.com/bulksniff/bulksniff/sources/dir"
@@ -34,7 +35,7 @@ func (s *Source) resolve(ctx context.Context, l line) (sources.Object, bool) {
 		obj, err = s.web.object(name)
 	case "s3":
 		if !quoted {
-			name = l.text[strings.Index(l.text, name):] // a key may end in a space
+			name = strings.TrimLeftFunc(l.text, unicode.IsSpace) // a key may end in a space
 		}
 		obj, err = s.s3Object(ctx, name)
 	case "":
