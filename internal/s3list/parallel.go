@@ -11,7 +11,7 @@ import (
 
 const (
 	// maxWidth bounds the segments, and with them memory: each holds at most two pages.
-	maxWidth = 32
+	maxWidth = 20
 	// minWidth spreads the reads of a large bucket over S3's partitions, even if one listing could keep up.
 	minWidth = 4
 )
@@ -22,7 +22,8 @@ type parallel struct {
 	pending  []sources.Range
 	segments []*segment
 	turn     int
-	width    int // how many segments are wanted
+	width    int  // how many segments are wanted
+	waited   bool // whether the receiver has had to wait since a segment last ended
 
 	fetched  chan fetch
 	fetchers sync.WaitGroup
@@ -56,7 +57,7 @@ func (l Lister) listInParallel(ctx context.Context, ranges []sources.Range, emit
 			}
 			continue
 		} else if s == nil && len(p.fetched) == 0 && p.fullPages > 0 && !p.Sequential {
-			p.width = min(max(p.width, 2*len(p.segments)), maxWidth) // the receiver is waiting
+			p.width, p.waited = min(max(p.width, 2*len(p.segments)), maxWidth), true
 		}
 		if err := p.receive(ctx, <-p.fetched); err != nil {
 			return p.abandon(ctx, err, emit)
@@ -86,7 +87,7 @@ func (p *parallel) startFetches(ctx context.Context) {
 func (p *parallel) nextReady() *segment {
 	for range p.segments {
 		p.turn %= len(p.segments)
-		if s := p.segments[p.turn]; s.listed || len(s.ready) > 0 {
+		if s := p.segments[p.turn]; s.listed || s.emittable() > 0 {
 			return s
 		}
 		p.turn++
@@ -98,6 +99,10 @@ func (p *parallel) emitFrom(s *segment, emit func(Run) error) error {
 	run, last := s.nextRun()
 	if last {
 		p.segments = slices.Delete(p.segments, p.turn, p.turn+1)
+		if !p.waited && p.width > minWidth {
+			p.width--
+		}
+		p.waited = false
 	} else {
 		p.turn++
 	}

@@ -64,12 +64,21 @@ func (s *segment) take(p page, wanted func(Item) bool) {
 	}
 }
 
+// emittable returns how many items may go. The last run waits for the page that shows what follows the segment.
+func (s *segment) emittable() int {
+	n := len(s.ready)
+	if !s.listed && n > 0 && s.ready[n-1].Place == s.Through {
+		return n - 1
+	}
+	return n
+}
+
 // nextRun removes a run from what is ready. The last run, which may be empty, covers the rest of the segment.
 func (s *segment) nextRun() (run Run, last bool) {
-	n := min(len(s.ready), runLength)
+	n := min(s.emittable(), runLength)
 	run = Run{Items: s.ready[:n:n], Covers: s.Range}
 	s.ready = s.ready[n:]
-	if n > 0 && run.Items[n-1].Place == s.Through || s.listed && len(s.ready) == 0 {
+	if s.listed && len(s.ready) == 0 {
 		return run, true
 	}
 	s.After = run.Items[n-1].Place

@@ -67,6 +67,7 @@ func (b *Bucket) list(ctx context.Context, q Query, attempts int) (page Page, er
 		buffer := pageBuffers.Get().(*bytes.Buffer)
 		defer pageBuffers.Put(buffer)
 		buffer.Reset()
+		buffer.Grow(int(min(max(resp.ContentLength, 0), maxPageBytes)) + bytes.MinRead)
 		if _, err := buffer.ReadFrom(io.LimitReader(resp.Body, maxPageBytes+1)); err != nil {
 			return err
 		}
