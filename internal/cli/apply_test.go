@@ -44,7 +44,10 @@ func newMigration(t *testing.T, store *s3test.Server, bucket string, pairs ...st
 }
 
 func (m *migration) target(key, query string) string {
-	return strings.TrimSuffix("/"+m.bucket+"/"+awsconf.EscapeKey(key), map[bool]string{true: "/"}[key == ""]) + query
+	if key == "" {
+		return "/" + m.bucket + query
+	}
+	return "/" + m.bucket + "/" + awsconf.EscapeKey(key) + query
 }
 
 // send makes a request that must succeed. The pairs are header names and values, of which later ones win.
@@ -81,12 +84,12 @@ func (m *migration) putInParts(key string, pairs ...string) {
 	m.keys = append(m.keys, key)
 	_, answer := m.send(http.MethodPost, key, "?uploads", "", append([]string{"Content-Type", "application/octet-stream", "X-Amz-Meta-Owner", "Cy"}, pairs...)...)
 	id := string(regexp.MustCompile(`<UploadId>(.*?)</UploadId>`).FindSubmatch(answer)[1])
-	parts := ""
+	var parts strings.Builder
 	for i, part := range []string{mislabeledPNG + strings.Repeat("0123456", 5<<20/7+1), "the end"} {
 		header, _ := m.send(http.MethodPut, key, fmt.Sprintf("?partNumber=%d&uploadId=%s", i+1, id), part)
-		parts += fmt.Sprintf("<Part><PartNumber>%d</PartNumber><ETag>%s</ETag></Part>", i+1, header.Get("ETag"))
+		fmt.Fprintf(&parts, "<Part><PartNumber>%d</PartNumber><ETag>%s</ETag></Part>", i+1, header.Get("ETag"))
 	}
-	m.send(http.MethodPost, key, "?uploadId="+id, "<CompleteMultipartUpload>"+parts+"</CompleteMultipartUpload>", "Content-Type", "application/xml")
+	m.send(http.MethodPost, key, "?uploadId="+id, "<CompleteMultipartUpload>"+parts.String()+"</CompleteMultipartUpload>", "Content-Type", "application/xml")
 }
 
 func (m *migration) putWithChecksum() {

@@ -227,7 +227,8 @@ func TestAnUploadAtEveryStepStands(t *testing.T) {
 					var requests atomic.Int64
 					var uploaded atomic.Pointer[objects]
 					r.Hook(func(call *fixtest.Call) {
-						if requests.Add(1) == step && !(call.Op.Replaces() && (c.sameBytes || c.ignoreConditions)) {
+						inTheGap := call.Op.Replaces() && (c.sameBytes || c.ignoreConditions)
+						if requests.Add(1) == step && !inTheGap {
 							r.store.Put("a", upload)
 							uploaded.Store(new(r.store.Objects()))
 						}

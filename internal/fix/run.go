@@ -94,9 +94,10 @@ func (r *run) dispatch(ctx context.Context, tally *Tally) {
 		if r.opts.Report != nil {
 			r.opts.Report(*result, tally)
 		}
-		if result.Outcome == Changed {
+		switch result.Outcome {
+		case Changed:
 			failures = 0
-		} else if result.Outcome == Failed {
+		case Failed:
 			if failures++; failures == maxFailuresInARow {
 				r.stop(fmt.Errorf("%d objects in a row failed: mend the cause, and run the same command again", failures))
 			}

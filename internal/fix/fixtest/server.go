@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -112,9 +113,7 @@ func Serve(t testing.TB, store http.Handler) *Server {
 		if c.answer == nil {
 			c.Serve()
 		}
-		for name, values := range c.answer.Header() {
-			w.Header()[name] = values
-		}
+		maps.Copy(w.Header(), c.answer.Header())
 		w.WriteHeader(c.answer.Code)
 		_, _ = io.Copy(w, c.answer.Body) // the client may have been killed
 	}))

@@ -103,7 +103,7 @@ func read(r io.Reader, visit func(string, []byte) error) (Contents, error) {
 	lines := bufio.NewReaderSize(r, 2*jsonl.MaxLine)
 	for number := 1; ; number++ {
 		raw, err := lines.ReadSlice('\n')
-		last := err == io.EOF
+		last := errors.Is(err, io.EOF)
 		if err != nil && !last && !errors.Is(err, bufio.ErrBufferFull) {
 			return c, err
 		}

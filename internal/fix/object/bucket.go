@@ -2,6 +2,7 @@ package object
 
 import (
 	"context"
+	"maps"
 	"net/http"
 	"sync"
 	"sync/atomic"
@@ -81,9 +82,7 @@ func (b *Bucket) waitTurn(ctx context.Context) error {
 func withHeaders(h http.Header) func(*s3.Options) {
 	set := func(ctx context.Context, in middleware.BuildInput, next middleware.BuildHandler) (middleware.BuildOutput, middleware.Metadata, error) {
 		if req, ok := in.Request.(*smithyhttp.Request); ok {
-			for name, values := range h {
-				req.Header[name] = values
-			}
+			maps.Copy(req.Header, h)
 		}
 		return next.HandleBuild(ctx, in)
 	}

@@ -88,6 +88,8 @@ func parseHeader(line []byte, earlier string) (endpoint string, err error) {
 	switch v := jsonl.Version(line, versionField); {
 	case v > Version:
 		return "", fmt.Errorf("this plan has format %d, and this bulksniff reads up to %d: upgrade it", v, Version)
+	case v == 0 && bytes.HasPrefix(line, []byte(`{"`+versionField+`"`)):
+		return "", fmt.Errorf("it must be one JSON object that ends with a newline, and %q must be the number %d", versionField, Version)
 	case v == 0:
 		return "", errors.New(`a plan has one JSON object a line, and begins with {"bulksniff_plan":1,...}: keep that line first, or make a plan with 'bulksniff plan'`)
 	}

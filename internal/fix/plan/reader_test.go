@@ -72,6 +72,7 @@ func TestNamesWhatIsWrongWithAPlan(t *testing.T) {
 		{"\n", "empty"},
 		{plan[strings.Index(plan, "\n")+1:], "line 1: a plan has one JSON object a line, and begins with"},
 		{edit(`:1,`, `:2,"later":true,`), "format 2"},
+		{edit(`:1,`, `:"1",`), "must be the number 1"},
 		{edit(`,"endpoint":"aws"`, ""), `no "endpoint"`},
 		{plan + `{"bulksniff_plan":1,"endpoint":"http://other"}`, "line 4: a plan for another endpoint"},
 		{edit(`"trusted"`, `"trustd"`), `line 3: unknown field "trustd"`},
