@@ -8,7 +8,6 @@ import (
 
 	"github.com/bulksniff/bulksniff/internal/awsconf"
 	"github.com/bulksniff/bulksniff/internal/keyspace"
-	"github.com/bulksniff/bulksniff/internal/s3wire"
 )
 
 // orderly and disorderly recognise stores by their Server header.
@@ -84,35 +83,6 @@ func (l Lister) firstItems(ctx context.Context, place string, maxKeys int) (page
 		if err != nil || len(p.items) > 0 || !p.more {
 			return p, err
 		}
-	}
-}
-
-// checkEnd makes sure that nothing follows a listing that started inside a folder and ended on its first page.
-//
-// MinIO counts the keys a.1, a.2... against such a page for a/x, drops them, and then takes the short page for the end.
-// So this asks each enclosing folder in turn, from points that lie in none of its subfolders.
-func (p *parallel) checkEnd(ctx context.Context, start, last string) error {
-	if p.Order == OrderBytes || !strings.Contains(strings.TrimPrefix(start, p.Prefix), "/") || p.end != "" && last >= p.end {
-		return nil
-	}
-	for after := last; ; {
-		folder := after[:strings.LastIndex(after, "/")+1]
-		if len(folder) < len(p.Prefix) {
-			folder = p.Prefix
-		}
-		c := cursor{query: s3wire.Query{Prefix: folder, After: after, Versions: p.Versions}, last: after}
-		got, err := c.next(ctx, p.Pager)
-		if err != nil {
-			return p.blameStart(true, err)
-		}
-		if rest := slices.Concat(got.items, c.held); len(rest) > 0 && rest[0].Key > last {
-			return p.confirmMissed(ctx, start, rest[0])
-		}
-		if folder == p.Prefix {
-			p.end = last
-			return nil
-		}
-		after = strings.TrimSuffix(folder, "/") + "0" // the character after the slash
 	}
 }
 

@@ -29,11 +29,11 @@ type parallel struct {
 	fetchers sync.WaitGroup
 	inFlight int
 
-	partial   bool // some range has a bound that no other segment checks
-	vetted    bool
-	end       string // a point that nothing is known to follow
-	fullPages int
-	splits    int
+	partial    bool // some range has a bound that no other segment checks
+	vetted     bool
+	unshadowed string // the last folder found not to be shadowed
+	fullPages  int
+	splits     int
 }
 
 type fetch struct {
@@ -166,7 +166,7 @@ func (p *parallel) split(ctx context.Context, s *segment, latest page) error {
 	if p.fullPages >= minWidth {
 		p.width = max(p.width, minWidth)
 	}
-	for range 2 {
+	for range 3 {
 		if len(p.pending) > 0 || len(p.segments) >= p.width || p.splits >= p.fullPages-2 {
 			break
 		}

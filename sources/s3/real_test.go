@@ -24,6 +24,17 @@ func TestMinIO(t *testing.T) {
 		t.Error("no listing was parallel") // some are not, since MinIO can end a listing early
 	}
 
+	// Asked for a short page after a/1, MinIO says that nothing follows.
+	server.MakeBucket(t, "shadowed")
+	for i := range 12 {
+		server.Put(t, "shadowed", fmt.Sprint("a.", i), nil, page.Body)
+		server.Put(t, "shadowed", fmt.Sprint("a/", i%4), nil, page.Body)
+	}
+	rest, _ := list(t, withPagesOf(3, source(t, connect(t, server, Config{}), "s3://shadowed")), sources.Range{After: "a/1"})
+	if got := keysOf(rest); !slices.Equal(got, []string{"a/2", "a/3"}) {
+		t.Errorf("after a/1 came %q", got)
+	}
+
 	server.MakeBucket(t, "versioned")
 	server.Do(t, http.MethodPut, "/versioned?versioning", nil, []byte("<VersioningConfiguration><Status>Enabled</Status></VersioningConfiguration>"))
 	for i := range 24 {
