@@ -1,0 +1,125 @@
+// Package docs_test keeps the manual true to the code.
+package docs_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/bulksniff/bulksniff/"
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(content)
+}
+
+// goList gives, for each package that has more than tests, the packages in the named field.
+func goList(t *testing.T, field string) map[string][]string {
+	t.Helper()
+	out, err := exec.Command("go", "list", "-f", `{{if .GoFiles}}{{.ImportPath}} {{join .`+field+` " "}}{{end}}`, "../...").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	packages := map[string][]string{}
+	for line := range strings.Lines(string(out)) {
+		names := strings.Fields(line)
+		packages[strings.TrimPrefix(names[0], module)] = names[1:]
+	}
+	return packages
+}
+
+// forTests matches the packages that the command does not link.
+var forTests = regexp.MustCompile(`^examples/|^internal/(bench|testenv|.*test)$`)
+
+func TestImportsFollowTheArchitecturePage(t *testing.T) {
+	_, table, _ := strings.Cut(read(t, "architecture.md"), "| Package | Job |")
+	table, _, _ = strings.Cut(table, "\n\n")
+	entries := map[string]int{}
+	for row, line := range strings.Split(table, "\n")[2:] {
+		for _, name := range regexp.MustCompile("`(.+?)`").FindAllStringSubmatch(strings.Split(line, "|")[1], -1) {
+			entries[name[1]] = row
+		}
+	}
+	used := map[string]bool{}
+	rowOf := func(name string) int {
+		for entry, row := range entries {
+			if tree, ok := strings.CutSuffix(entry, "..."); entry == name || ok && strings.HasPrefix(name+"/", tree) {
+				used[entry] = true
+				return row
+			}
+		}
+		t.Errorf("%s is not on the page", name)
+		return 0
+	}
+
+	for name, imports := range goList(t, "Imports") {
+		for _, path := range imports {
+			imported, ours := strings.CutPrefix(path, module)
+			if ours && strings.HasPrefix(name, "examples/") && strings.Contains(imported, "internal") {
+				t.Errorf("%s imports %s, which its readers cannot", name, imported)
+			}
+			if ours && !forTests.MatchString(name) && rowOf(imported) < rowOf(name) {
+				t.Errorf("%s imports %s, which is above it", name, imported)
+			}
+		}
+	}
+	for entry := range entries {
+		if !used[entry] {
+			t.Errorf("the page has %s, and the code does not", entry)
+		}
+	}
+}
+
+func TestTheCoreStaysLight(t *testing.T) {
+	linked := goList(t, "Deps")
+	for name, forbidden := range map[string]string{
+		"sniff": `^[^/]+\.`, "sources": `^[^/]+\.`, "sniff/verdict": "^github.com/aws", "scanner": "^github.com/aws",
+	} {
+		if i := slices.IndexFunc(linked[name], regexp.MustCompile(forbidden).MatchString); i >= 0 || len(linked[name]) == 0 {
+			t.Errorf("%s links %q", name, linked[name][max(i, 0):])
+		}
+	}
+}
+
+func TestLinksLeadSomewhere(t *testing.T) {
+	pages, err := filepath.Glob("*.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	readme := read(t, "../README.md")
+	for _, page := range pages {
+		if !strings.Contains(readme, "(docs/"+page) {
+			t.Errorf("the README does not list %s", page)
+		}
+	}
+	for _, page := range append(pages, "../README.md") {
+		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(#[^)]+)?\)`).FindAllStringSubmatch(read(t, page), -1) {
+			target := page
+			if link[1] != "" {
+				target = filepath.Join(filepath.Dir(page), link[1])
+			}
+			if _, err := os.Stat(target); err != nil {
+				t.Errorf("%s: %v", page, err)
+			} else if link[2] != "" && !slices.Contains(anchors(read(t, target)), link[2]) {
+				t.Errorf("%s: %s has no heading %s", page, target, link[2])
+			}
+		}
+	}
+}
+
+func anchors(page string) (all []string) {
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.+)$`).FindAllStringSubmatch(page, -1) {
+		words := regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(heading[1]), "")
+		all = append(all, "#"+strings.ReplaceAll(words, " ", "-"))
+	}
+	return all
+}
