@@ -84,14 +84,15 @@ func (j *journal) resume() (bool, error) {
 	if j.log, err = j.dir.OpenLog(checkpoint.Log); err != nil {
 		return false, err
 	}
-	if rewinder, ok := j.run.sink.(Rewinder); ok {
-		if err := rewinder.Rewind(checkpoint.Output); err != nil {
-			return false, fmt.Errorf("%w in %s: %w", ErrCannotResume, j.config.Dir, err)
-		}
+	message := fmt.Sprintf("resuming the scan of %s, after %s", summary.Started.Format(time.RFC3339), text.Count(summary.Objects, "object"))
+	if rewinder, ok := j.run.sink.(Rewinder); !ok {
+		message += ", whose rows are in the earlier output and do not come again"
+	} else if err := rewinder.Rewind(checkpoint.Output); err != nil {
+		return false, fmt.Errorf("%w in %s: %w", ErrCannotResume, j.config.Dir, err)
 	}
 	summary.Sources = j.run.summary.Sources // JSON may have mangled them
 	j.run.summary, j.run.position, j.resumed = summary, checkpoint.Position, checkpoint.Log
-	j.notify(fmt.Sprintf("resuming the scan of %s, after %s", summary.Started.Format(time.RFC3339), text.Count(summary.Objects, "object")))
+	j.notify(message)
 	return true, nil
 }
 
@@ -177,6 +178,9 @@ func (j *journal) complete(ctx context.Context) error {
 		}
 	})()
 
+	if s := &j.run.summary; j.previous != nil && s.Reused == 0 && s.Objects > s.Errors {
+		s.FullRead = "every object is new, changed or due again, or the last scan named the source in another way"
+	}
 	j.closePrevious() // Windows cannot replace an open file
 	mark, err := j.log.Sync()
 	if err == nil {

@@ -56,6 +56,9 @@ func (m *memory) identify(t *task) {
 	for _, field := range [...]string{obj.ETag, obj.Name, obj.URI, obj.VersionID, obj.StorageClass, obj.Endpoint, m.pin} {
 		b = append(binary.AppendUvarint(b, uint64(len(field))), field...)
 	}
+	if obj.Revision != 0 {
+		b = binary.AppendVarint(b, obj.Revision)
+	}
 	m.scratch = b
 	t.entry = state.Entry{Key: m.prefix + "o" + obj.Key, Fingerprint: fingerprint(b)}
 }

@@ -21,6 +21,9 @@ type Object struct {
 	Member []string
 
 	Stat
+	// Revision, if not 0, differs after a change that Stat can miss, as when a file's time is put back. It only
+	// keeps a remembered verdict from being reused.
+	Revision  int64
 	VersionID string
 	// Noncurrent says that a newer version hides this one.
 	Noncurrent   bool

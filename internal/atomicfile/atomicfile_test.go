@@ -45,3 +45,14 @@ func TestAMissingFolderIsNamed(t *testing.T) {
 		t.Errorf("error = %v", err)
 	}
 }
+
+func TestALinkToAFileYetToBeMadeIsKept(t *testing.T) {
+	dir := t.TempDir()
+	link := filepath.Join(dir, "link")
+	if err := errors.Join(os.Symlink("target", link), Write(link, []byte("new"))); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := os.ReadFile(filepath.Join(dir, "target")); string(got) != "new" {
+		t.Errorf("the target holds %q, error = %v", got, err)
+	}
+}

@@ -19,6 +19,7 @@ import (
 type Baseline struct {
 	known  *extsort.Table
 	digest string
+	empty  bool
 }
 
 // Open reads all of a JSONL or CSV result file, which may be replaced afterwards.
@@ -56,11 +57,12 @@ func read(ctx context.Context, r io.Reader) (*Baseline, error) {
 			}
 		}
 	}
+	empty := sorter.Len() == 0
 	known, err := sorter.Table(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return &Baseline{known: known, digest: hex.EncodeToString(digest.Sum(nil))}, nil
+	return &Baseline{known: known, digest: hex.EncodeToString(digest.Sum(nil)), empty: empty}, nil
 }
 
 // Has reports whether the baseline has r's error, or each of its findings and no milder, for the same content under the
@@ -78,6 +80,9 @@ func (b *Baseline) Has(r scanner.Result) (bool, error) {
 	}
 	return len(facts) > 0, nil
 }
+
+// Empty reports whether the file has no finding and no error.
+func (b *Baseline) Empty() bool { return b.empty }
 
 // Digest returns the SHA-256 of the file, in hex.
 func (b *Baseline) Digest() string { return b.digest }

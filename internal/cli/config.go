@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -11,6 +12,9 @@ import (
 
 func (a *app) applyConfig(f *scanFlags, flags *pflag.FlagSet) error {
 	if f.configPath == "" {
+		if flags.Changed("config") { // going on would drop its fail-on
+			return errors.New("--config is empty: is a variable unset?")
+		}
 		return nil
 	}
 	rules, err := config.Load(f.configPath, flags)

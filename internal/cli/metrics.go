@@ -8,16 +8,15 @@ import (
 	"regexp"
 	"strconv"
 
-	"github.com/bulksniff/bulksniff/internal/atomicfile"
 	"github.com/bulksniff/bulksniff/scanner"
 	"github.com/bulksniff/bulksniff/sniff/verdict"
 )
 
 const lastCompleteMetric = "last_complete_timestamp_seconds"
 
-// writeMetrics describes the last run in Prometheus's text format. Every series is always there, so that an alert on
+// metricsOf describes the last run in Prometheus's text format. Every series is always there, so that an alert on
 // one never waits for data.
-func writeMetrics(path string, s *scanner.Summary, code exitCode) error {
+func metricsOf(s *scanner.Summary, code exitCode, earlierPath string) []byte {
 	var b bytes.Buffer
 	describe := func(name, help string) {
 		fmt.Fprintf(&b, "# HELP bulksniff_%s %s\n# TYPE bulksniff_%[1]s gauge\n", name, help)
@@ -35,7 +34,7 @@ func writeMetrics(path string, s *scanner.Summary, code exitCode) error {
 
 	complete, lastComplete := int64(1), s.Finished.Unix()
 	if !s.Complete {
-		complete, lastComplete = 0, lastCompleteIn(path)
+		complete, lastComplete = 0, lastCompleteIn(earlierPath)
 	}
 	gauge("complete", "Whether the last run attempted every object.", complete)
 	gauge("exit_code", "The exit code of the last run.", int64(code))
@@ -56,7 +55,7 @@ func writeMetrics(path string, s *scanner.Summary, code exitCode) error {
 	for _, info := range verdict.Rules() {
 		fmt.Fprintf(&b, "bulksniff_findings{rule=%q} %d\n", info.Rule, s.ByRule[info.Rule])
 	}
-	return atomicfile.Write(path, b.Bytes())
+	return b.Bytes()
 }
 
 var lastCompleteLine = regexp.MustCompile(`(?m)^bulksniff_` + lastCompleteMetric + ` (\d+)\r?$`)

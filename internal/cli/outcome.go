@@ -69,10 +69,10 @@ func (a *app) closeRun(s *scanner.Summary, outcome exitError, summaryPath, metri
 		}
 	}
 	if summaryPath != "" {
-		failed("summary", writeSummary(summaryPath, s))
+		failed("summary", a.writeSummary(summaryPath, s))
 	}
 	if metricsPath != "" {
-		failed("metrics", writeMetrics(metricsPath, s, outcome.code))
+		failed("metrics", a.writeFile(metricsPath, metricsOf(s, outcome.code, metricsPath)))
 	}
 	if outcome.code == exitOK {
 		return nil
@@ -80,10 +80,19 @@ func (a *app) closeRun(s *scanner.Summary, outcome exitError, summaryPath, metri
 	return &outcome
 }
 
-func writeSummary(path string, s *scanner.Summary) error {
+func (a *app) writeSummary(path string, s *scanner.Summary) error {
 	data, err := json.MarshalIndent(s, "", "  ")
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(path, append(data, '\n'))
+	return a.writeFile(path, append(data, '\n'))
+}
+
+// writeFile replaces the file at path, or writes to stdout if that is "-".
+func (a *app) writeFile(path string, data []byte) error {
+	if path == "-" {
+		_, err := a.stdout.Write(data)
+		return err
+	}
+	return atomicfile.Write(path, data)
 }

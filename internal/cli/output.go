@@ -3,8 +3,13 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
+	"path/filepath"
+	"slices"
+	"strings"
 
+	"github.com/bulksniff/bulksniff/internal/atomicfile"
 	"github.com/bulksniff/bulksniff/scanner"
 	"github.com/bulksniff/bulksniff/sink"
 )
@@ -21,12 +26,7 @@ type output struct {
 // openOutput writes to path, or to stdout if that is "" or "-". An empty format is chosen to fit.
 func (a *app) openOutput(path string, format sink.Format, bar *progress) (*output, error) {
 	if path != "" && path != "-" {
-		file, err := openResultFile(path)
-		if err != nil {
-			return nil, err
-		}
-		byExtension, _ := sink.FormatOf(path)
-		return &output{format: cmp.Or(format, byExtension, sink.FormatJSONL), to: file, file: file}, nil
+		return openOutputFile(path, format)
 	}
 	width, terminal := terminalWidth(a.stdout)
 	if !terminal {
@@ -34,6 +34,25 @@ func (a *app) openOutput(path string, format sink.Format, bar *progress) (*outpu
 	}
 	table := sink.TableOptions{Width: width, Color: wantsColor(a.stdout)}
 	return &output{format: cmp.Or(format, sink.FormatTable), table: table, to: bar.above(a.stdout)}, nil
+}
+
+// otherExtensions promise a format that rows are never written in.
+var otherExtensions = strings.Fields(".html .htm .sarif .xlsx .xls .tsv .parquet .gz .tgz .zst .xz .bz2 .zip .tar")
+
+func openOutputFile(path string, format sink.Format) (*output, error) {
+	if ext := filepath.Ext(path); format == "" && slices.Contains(otherExtensions, strings.ToLower(ext)) {
+		return nil, fmt.Errorf("cannot write rows as %s: give -o a .jsonl or .csv file, which 'bulksniff report' turns into HTML or SARIF", ext)
+	}
+	byExtension, _ := sink.FormatOf(path)
+	format = cmp.Or(format, byExtension, sink.FormatJSONL)
+	if stream := atomicfile.StreamAt(path); stream != nil {
+		return &output{format: format, to: stream}, nil
+	}
+	file, err := openResultFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return &output{format: format, to: file, file: file}, nil
 }
 
 // sink is a scanner.Rewinder if the output is a regular file.

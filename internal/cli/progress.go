@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"os"
 	"sync"
 	"time"
 
@@ -35,9 +36,9 @@ func (a *app) newProgress(noun string, total int64, quiet bool) *progress {
 	}
 	now := time.Now()
 	p := &progress{out: a.stderr, noun: noun, started: now, shown: now, before: -1}
-	if isTerminal(a.stderr) && total != 0 {
+	if isTerminal(a.stderr) && os.Getenv("TERM") != "dumb" && total != 0 {
 		p.bar = progressbar.NewOptions64(total,
-			progressbar.OptionSetWriter(a.stderr),
+			progressbar.OptionSetWriter(unwrapped(a.stderr)),
 			progressbar.OptionSetWidth(16),
 			progressbar.OptionSpinnerType(14),
 			progressbar.OptionSetSpinnerChangeInterval(0), // no goroutine that draws between rows
@@ -106,6 +107,16 @@ func (p *progress) above(w io.Writer) io.Writer {
 		defer p.mu.Unlock()
 		p.erase()
 		return w.Write(lines)
+	})
+}
+
+// unwrapped keeps each write on one line of a narrow terminal, where a bar that wrapped could not be erased.
+func unwrapped(terminal io.Writer) io.Writer {
+	return writerFunc(func(line []byte) (int, error) {
+		if _, err := fmt.Fprintf(terminal, "\x1b[?7l%s\x1b[?7h", line); err != nil {
+			return 0, err
+		}
+		return len(line), nil
 	})
 }
 

@@ -14,12 +14,12 @@ import (
 
 const markFormat = "%d:%08x"
 
-// A resultFile takes rows as they are found. What it held before stays until the first of them.
+// A resultFile takes rows as they are found. Until the first of them, an old file keeps what it held and a new one
+// is not made, since an empty file would pass for a clean result.
 type resultFile struct {
 	path    string
-	file    *os.File
+	file    *os.File // nil until it exists
 	regular bool
-	created bool
 
 	end     state.Mark // of the rows that belong to this run
 	trimmed bool       // nothing lies past end
@@ -27,25 +27,35 @@ type resultFile struct {
 }
 
 func openResultFile(path string) (*resultFile, error) {
-	info, statErr := os.Stat(path)
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return &resultFile{path: path, regular: true}, checkWritable(path)
+	}
+	var file *os.File
+	if err == nil {
+		file, err = os.OpenFile(path, os.O_WRONLY, 0)
+	}
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, fmt.Errorf("cannot write %s: %w; give -o a file in a folder that exists and is writable", path, pathErr.Err)
 	} else if err != nil {
 		return nil, err
 	}
-	created := statErr != nil
-	return &resultFile{path: path, file: file, created: created, regular: created || info.Mode().IsRegular()}, nil
+	return &resultFile{path: path, file: file, regular: info.Mode().IsRegular()}, nil
 }
 
-func (f *resultFile) trim() error {
+func (f *resultFile) trim() (err error) {
 	if f.trimmed || !f.regular {
 		return nil
+	}
+	if f.file == nil {
+		if f.file, err = os.OpenFile(f.path, os.O_WRONLY|os.O_CREATE, 0o666); err != nil {
+			return err
+		}
 	}
 	if err := f.file.Truncate(f.end.Length); err != nil {
 		return err
 	}
-	_, err := f.file.Seek(f.end.Length, io.SeekStart)
+	_, err = f.file.Seek(f.end.Length, io.SeekStart)
 	f.trimmed = err == nil
 	return err
 }
@@ -64,16 +74,18 @@ func (f *resultFile) Write(rows []byte) (int, error) {
 }
 
 func (f *resultFile) mark() (string, error) {
-	if err := f.file.Sync(); err != nil {
-		return "", err
+	return fmt.Sprintf(markFormat, f.end.Length, f.end.CRC), f.sync()
+}
+
+func (f *resultFile) sync() error {
+	if f.file == nil {
+		return nil
 	}
-	if !f.named {
-		if err := atomicfile.SyncDir(filepath.Dir(f.path)); err != nil {
-			return "", err
-		}
-		f.named = true
+	err := f.file.Sync()
+	if err == nil && !f.named {
+		err, f.named = atomicfile.SyncDir(filepath.Dir(f.path)), true
 	}
-	return fmt.Sprintf(markFormat, f.end.Length, f.end.CRC), nil
+	return err
 }
 
 func (f *resultFile) rewind(mark string) error {
@@ -92,14 +104,12 @@ func (f *resultFile) rewind(mark string) error {
 	return f.trim()
 }
 
-func (f *resultFile) close(complete bool) error {
+func (f *resultFile) close(complete bool) (err error) {
 	if complete {
-		return errors.Join(f.trim(), f.file.Close())
+		err = f.trim()
 	}
-	err := f.file.Close()
-	if f.created && !f.trimmed {
-		// An empty file would pass for a clean result.
-		err = errors.Join(err, os.Remove(f.path))
+	if f.file == nil {
+		return err
 	}
-	return err
+	return errors.Join(err, f.file.Close())
 }

@@ -94,13 +94,14 @@ func (a *app) scanToOutput(ctx context.Context, flags *scanFlags, args []string)
 	}
 
 	var baselineDigest string
+	var expectKnown bool
 	if flags.baselinePath != "" {
 		known, err := baseline.Open(ctx, flags.baselinePath)
 		if err != nil {
 			return none, err
 		}
 		defer known.Close()
-		options.Baseline, baselineDigest = known, known.Digest()
+		options.Baseline, baselineDigest, expectKnown = known, known.Digest(), !known.Empty()
 	}
 	out, err := a.openOutput(flags.outputPath, flags.format, bar)
 	if err != nil {
@@ -120,6 +121,10 @@ func (a *app) scanToOutput(ctx context.Context, flags *scanFlags, args []string)
 	}
 	if closeErr := out.close(err == nil); err == nil && closeErr != nil {
 		err = fmt.Errorf("cannot write the results: %w", closeErr)
+	}
+	if err == nil && expectKnown && summary.Known.Objects == 0 && summary.Reaches(verdict.Low) && !flags.quiet {
+		bar.clear()
+		a.warn("nothing matches the baseline: if its objects are unchanged, check that it spells the source as this scan does, and that no editor has changed its columns")
 	}
 	return summary, err
 }

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/bulksniff/bulksniff/internal/atomicfile"
+	"github.com/bulksniff/bulksniff/internal/state"
 )
 
 // A namedFile is a path, and the flag that gave it.
@@ -23,6 +24,12 @@ func (f *scanFlags) checkFiles(args []string) error {
 	for _, path := range f.fleet.inventories {
 		read = append(read, namedFile{"--inventory", path})
 	}
+	for _, path := range f.stateFiles() {
+		read = append(read, namedFile{"a file of --state", path})
+	}
+	if f.stateDir != "" {
+		_ = state.MakeFolder(f.stateDir) // the other files may lie in it; a failure comes up again when it is opened
+	}
 	atEnd := []namedFile{{"--summary", f.summaryPath}, {"--metrics", f.metricsPath}}
 	if err := checkDistinct(append(atEnd, namedFile{"--output", f.outputPath}), read); err != nil {
 		return err
@@ -33,6 +40,13 @@ func (f *scanFlags) checkFiles(args []string) error {
 		}
 	}
 	return nil
+}
+
+func (f *scanFlags) stateFiles() []string {
+	if f.stateDir == "" {
+		return nil
+	}
+	return state.Files(f.stateDir)
 }
 
 func checkDistinct(written, read []namedFile) error {
@@ -66,7 +80,7 @@ func absolute(path string) string {
 }
 
 func checkWritable(path string) error {
-	if path == "" {
+	if path == "" || path == "-" {
 		return nil
 	}
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {

@@ -42,7 +42,8 @@ func (a *app) newSourceSet(f *scanFlags) (*sourceSet, error) {
 	set.s3Config.ReadCold, set.s3Config.Versions = f.readCold, f.versions
 	set.s3Config.Workers, set.s3Config.Rate = f.workers, f.rate
 	set.dirOptions.Prune = picks.Prunes
-	for _, own := range []string{f.outputPath, f.summaryPath, f.metricsPath, f.stateDir} {
+	// Not the state's whole folder, which may also hold files that are there to be scanned.
+	for _, own := range append(f.stateFiles(), f.outputPath, f.summaryPath, f.metricsPath) {
 		if own != "" && own != "-" {
 			set.dirOptions.Skip = append(set.dirOptions.Skip, own)
 		}

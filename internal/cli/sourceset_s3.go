@@ -20,11 +20,11 @@ func (s *sourceSet) s3Client(ctx context.Context) (*s3.Client, error) {
 		return nil, err
 	}
 	s.client, s.closers = client, append(s.closers, client)
-	s.whereabouts += s.endpointSetting()
+	s.whereabouts += client.Endpoint() + "\n" // a profile may have chosen it
 	return client, nil
 }
 
-// endpointSetting is all that chooses the store. The state keeps only its hash.
+// endpointSetting stands for the store before there is a client. The state keeps only its hash.
 func (s *sourceSet) endpointSetting() string {
 	return cmp.Or(s.s3Config.EndpointURL, os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL")) + "\n"
 }

@@ -111,6 +111,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		"workers: 1,000":                                  "write a plain number",
 		"deep: maybe":                                     "write true or false",
 		"deep: true\n---\nworkers: 1":                     "line 3: a second document",
+		"trusted: ~/site":                                 "line 1: trusted starts with ~",
 		"version: 2":                                      "upgrade",
 	} {
 		if _, err := parse([]byte(file), newFlags()); err == nil || !strings.Contains(err.Error(), want) {

@@ -57,6 +57,9 @@ func valuesOf(flag *pflag.Flag, node *yaml.Node) ([]*yaml.Node, error) {
 		if err := scalar(flag.Name, item); err != nil {
 			return nil, err
 		}
+		if strings.HasPrefix(item.Value, "~/") {
+			return nil, at(item, "%s starts with ~, which only a shell expands: write the whole path", flag.Name)
+		}
 		values = append(values, &yaml.Node{Line: item.Line, Value: spelling(flag, item.Value)})
 	}
 	return values, nil

@@ -49,18 +49,26 @@ func (s Set) Match(name string) bool {
 // MatchPlain is Match for globs that waive a check. It refuses a name such as "site/../a", which only seems to lie
 // in the folder that a pattern names.
 func (s Set) MatchPlain(name string) bool {
-	if strings.Contains(name, "..") && slices.Contains(strings.FieldsFunc(name, isSeparator), "..") {
+	if climbs(name) {
 		return slices.Contains(s.basePatterns, "**")
 	}
 	return s.Match(name)
 }
 
+func climbs(name string) bool {
+	return strings.Contains(name, "..") && slices.Contains(strings.FieldsFunc(name, isSeparator), "..")
+}
+
 func isSeparator(r rune) bool { return r == '/' || r == '\\' }
 
-// MatchTree reports whether a pattern matches name or a folder that holds it.
+// MatchTree reports whether a pattern matches name or a folder that holds it. No folder is taken to hold a name such
+// as "tmp/../a", which could otherwise hide behind an exclusion.
 func (s Set) MatchTree(name string) bool {
 	if s.Empty() {
 		return false
+	}
+	if climbs(name) {
+		return matchAny(s.basePatterns, name[strings.LastIndexByte(name, '/')+1:])
 	}
 	name = strings.TrimPrefix(name, "./")
 	for i := range len(name) {

@@ -45,6 +45,8 @@ var ErrDamaged = errors.New("damaged")
 // ErrLocked is wrapped by the error for a folder that is in use.
 var ErrLocked = errors.New("locked by another scan")
 
+var errOtherFormat = errors.New("upgrade, or use another state folder")
+
 func damaged(name, why string) error {
 	return fmt.Errorf("the state's %s is %w (%s)", name, ErrDamaged, why)
 }
@@ -56,9 +58,21 @@ type Dir struct {
 	lock *flock.Flock
 }
 
-// Open creates the folder if need be, and locks it.
+// Files returns the paths that the state may write in a folder, but for its [Scratch] files.
+func Files(folder string) []string {
+	var paths []string
+	for _, name := range []string{lockName, logName, checkpointName, checkpointName + tempSuffix, indexName, indexName + tempSuffix} {
+		paths = append(paths, filepath.Join(folder, name))
+	}
+	return paths
+}
+
+// MakeFolder creates the folder if need be, for its owner alone.
+func MakeFolder(path string) error { return os.MkdirAll(path, 0o700) }
+
+// Open makes the folder and locks it. It refuses one that a newer bulksniff has written to.
 func Open(path string, disk Disk) (*Dir, error) {
-	if err := os.MkdirAll(path, 0o700); err != nil {
+	if err := MakeFolder(path); err != nil {
 		return nil, fmt.Errorf("cannot make the state folder: %w", err)
 	}
 	d := &Dir{path: path, disk: disk, lock: flock.New(filepath.Join(path, lockName))}
@@ -71,7 +85,25 @@ func Open(path string, disk Disk) (*Dir, error) {
 	case !locked:
 		return nil, fmt.Errorf("the state folder %s is %w: wait for it to end, or use another folder", path, ErrLocked)
 	}
+	if err := d.checkFormat(); err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
 	return d, nil
+}
+
+// checkFormat looks also at the files that a run would replace unread. Other faults are left to whoever needs the file.
+func (d *Dir) checkFormat() error {
+	if _, err := d.LoadCheckpoint(); errors.Is(err, errOtherFormat) {
+		return err
+	}
+	index, err := d.OpenIndex()
+	switch {
+	case index != nil:
+		return index.Close()
+	case errors.Is(err, errOtherFormat):
+		return err
+	}
+	return nil
 }
 
 // checkOwnership refuses a folder where someone else's files have the state's names. The lock file is made first and

@@ -32,7 +32,7 @@ func decodeDocument[T any](name, magic string, doc []byte) (value T, err error) 
 		return value, damaged(name, "no version")
 	}
 	if version != formatVersion {
-		return value, fmt.Errorf("the state's %s has format %d, and this bulksniff reads format %d: upgrade, or use another state folder", name, version, formatVersion)
+		return value, fmt.Errorf("the state's %s has format %d, and this bulksniff reads format %d: %w", name, version, formatVersion, errOtherFormat)
 	}
 	if err := json.Unmarshal(body, &value); err != nil {
 		return value, damaged(name, err.Error())

@@ -2,6 +2,7 @@ package state
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -168,6 +169,24 @@ func TestANewerFormatIsRefusedAndNotTakenForDamage(t *testing.T) {
 	check(t, os.WriteFile(d.file(checkpointName), fmt.Appendf(doc, "%08x\n", crc32.Checksum(doc, castagnoli)), 0o600))
 	if _, err := d.LoadCheckpoint(); err == nil || errors.Is(err, ErrDamaged) || !strings.Contains(err.Error(), "upgrade") {
 		t.Errorf("error = %v", err)
+	}
+}
+
+func TestAFolderOfANewerFormatIsNotOpened(t *testing.T) {
+	newer := func(magic string) []byte {
+		doc := []byte(magic + "2\n{}\n")
+		return append(doc, checksumLine(doc)...)
+	}
+	footer := newer(indexMagic)
+	for name, content := range map[string][]byte{
+		checkpointName: newer(checkpointMagic),
+		indexName:      binary.BigEndian.AppendUint64(footer, uint64(len(footer))),
+	} {
+		dir := t.TempDir()
+		check(t, os.WriteFile(filepath.Join(dir, name), content, 0o600))
+		if _, err := Open(dir, OS{}); !errors.Is(err, errOtherFormat) {
+			t.Errorf("%s: error = %v", name, err)
+		}
 	}
 }
 

@@ -68,7 +68,7 @@ func File(path string) (sources.Object, error) {
 	name := filepath.Base(path)
 	return sources.Object{
 		Key: name, Name: name, URI: path,
-		Stat: statOf(info),
+		Stat: statOf(info), Revision: changeTimeOf(info),
 		Body: &fileOpener{from: namedFiles{}, name: path, size: info.Size()},
 	}, nil
 }

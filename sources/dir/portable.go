@@ -139,5 +139,5 @@ func entryInfoOf(info fs.FileInfo, err error) (entryInfo, error) {
 	if err != nil {
 		return entryInfo{}, err
 	}
-	return entryInfo{Stat: statOf(info), regular: kindOf(info.Mode()) == 0, inode: inodeOf(info)}, nil
+	return entryInfo{Stat: statOf(info), regular: kindOf(info.Mode()) == 0, inode: inodeOf(info), changed: changeTimeOf(info)}, nil
 }

@@ -44,6 +44,7 @@ type entryInfo struct {
 	sources.Stat
 	regular bool
 	inode   uint64 // 0 where it is unknown
+	changed int64  // the inode's change time, which no program can set; 0 where it is unknown
 }
 
 var errReplaced = &sources.Error{Code: sources.CodeChanged, Err: errors.New("replaced by a link or another kind of file since it was listed")}

@@ -165,10 +165,13 @@ func linuxInfo(st *unix.Stat_t) entryInfo {
 		Stat:    sources.Stat{Size: st.Size, Modified: time.Unix(st.Mtim.Unix()).UTC()},
 		regular: st.Mode&unix.S_IFMT == unix.S_IFREG,
 		inode:   st.Ino,
+		changed: st.Ctim.Nano(),
 	}
 }
 
 func inodeOf(info fs.FileInfo) uint64 { return info.Sys().(*syscall.Stat_t).Ino }
+
+func changeTimeOf(info fs.FileInfo) int64 { return info.Sys().(*syscall.Stat_t).Ctim.Nano() }
 
 // orReplaced names the errors that mean a link, pipe, socket or folder now stands where something else was listed.
 func orReplaced(err error) error {

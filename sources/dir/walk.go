@@ -114,7 +114,7 @@ func (w *walker) visit(f folder, parent, name string) error {
 	if errors.Is(err, fs.ErrNotExist) || w.own.has(uri, name, info.inode) {
 		return nil
 	}
-	obj := sources.Object{Key: key, Name: key, URI: uri, Stat: info.Stat}
+	obj := sources.Object{Key: key, Name: key, URI: uri, Stat: info.Stat, Revision: info.changed}
 	switch {
 	case err != nil:
 		obj.Size, obj.Err = -1, failure("open the file", err)
