@@ -101,7 +101,10 @@ type fixed []sources.Object
 
 func (f fixed) Objects(context.Context, sources.Range) iter.Seq2[sources.Object, error] {
 	return func(yield func(sources.Object, error) bool) {
-		for i := 0; i < len(f) && yield(f[i], nil); i++ {
+		for _, obj := range f {
+			if !yield(obj, nil) {
+				return
+			}
 		}
 	}
 }

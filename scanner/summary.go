@@ -51,7 +51,7 @@ func (s *Summary) Add(o Summary) {
 		s.Finished = o.Finished
 	}
 	s.Complete = s.Complete && o.Complete
-	s.Tally.add(o.Tally)
+	s.add(o.Tally)
 	s.Known.add(o.Known)
 	s.Reused += o.Reused
 	s.Vanished += o.Vanished

@@ -19,10 +19,10 @@ func (b *bench) s3Reads() error {
 	plain := serve(store)
 	defer plain.Close()
 	secure, err := serveTLS(store, b.path("ca.pem"))
-	defer secure.Close()
 	if err != nil {
 		return err
 	}
+	defer secure.Close()
 	scan := func(s standIn, args ...string) func() (cost, error) {
 		return func() (cost, error) { return b.scan(s.env, objects, append(args, bucketURL)...) }
 	}

@@ -45,7 +45,10 @@ func (s *sorter) makeRuns(ctx context.Context, entries iter.Seq2[Entry, error]) 
 	spill := func() error {
 		slices.SortFunc(held, func(a, b Entry) int { return strings.Compare(a.Key, b.Key) })
 		err := s.addRun(func(yield func(Entry, error) bool) {
-			for i := 0; i < len(held) && yield(held[i], context.Cause(ctx)); i++ {
+			for _, e := range held {
+				if !yield(e, context.Cause(ctx)) {
+					return
+				}
 			}
 		})
 		held, size = held[:0], 0

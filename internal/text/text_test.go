@@ -53,11 +53,11 @@ func FuzzNothingIsLost(f *testing.F) {
 }
 
 func TestShellWordsReachTheCommandUnchanged(t *testing.T) {
-	script := `printf '%s\0'`
+	words := []string{`printf '%s\0'`}
 	for _, s := range awkward {
-		script += " " + Shell(s)
+		words = append(words, Shell(s))
 	}
-	got, err := exec.Command(testenv.Program(t, "bash"), "-c", script).Output()
+	got, err := exec.Command(testenv.Program(t, "bash"), "-c", strings.Join(words, " ")).Output()
 	if want := strings.Join(awkward, "\x00") + "\x00"; err != nil || string(got) != want {
 		t.Errorf("bash gave %q, error = %v; want %q", got, err, want)
 	}
