@@ -26,6 +26,10 @@ linters:
       # Deferred closes are for readers. Files that were written are closed and checked in line.
       - linters: [errcheck]
         source: '^\s*defer .*\.Close\(\)'
+      # Examples end with log.Fatal, as the standard library's do.
+      - linters: [gocritic]
+        path: example_test\.go
+        text: exitAfterDefer
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0
