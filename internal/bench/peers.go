@@ -15,15 +15,23 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
+	"github.com/bulksniff/bulksniff/internal/s3test"
 	"github.com/bulksniff/bulksniff/sniff"
+)
+
+const (
+	peerWorkers = 256
+	headerRange = "bytes=0-1444"
 )
 
 // runPeer is this program as a child of itself. Its arguments are a peer, the number of objects to expect, and a path.
@@ -32,6 +40,8 @@ func runPeer(args []string) (err error) {
 	switch {
 	case args[0] == "sdk-scan" && len(args) == 2:
 		seen, err = sdkScan(context.Background())
+	case args[0] == "http-loop" && len(args) == 2:
+		seen, err = httpLoop(context.Background(), args[1])
 	case args[0] == "list" && len(args) == 2:
 		seen, err = listSequentially()
 	case args[0] == "bare-loop" && len(args) == 3:
@@ -47,9 +57,8 @@ func runPeer(args []string) (err error) {
 
 // sdkScan is what one would write with the SDK alone, with its transport tuned for 256 workers.
 func sdkScan(ctx context.Context) (int, error) {
-	const workers = 256
 	transport := awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) {
-		t.MaxIdleConns, t.MaxIdleConnsPerHost = 2*workers, 2*workers
+		t.MaxIdleConns, t.MaxIdleConnsPerHost = 2*peerWorkers, 2*peerWorkers
 	})
 	cfg, err := config.LoadDefaultConfig(ctx, config.WithHTTPClient(transport),
 		config.WithResponseChecksumValidation(aws.ResponseChecksumValidationWhenRequired))
@@ -77,11 +86,11 @@ func sdkScan(ctx context.Context) (int, error) {
 		return nil
 	})
 	var seen atomic.Int64
-	for range workers {
+	for range peerWorkers {
 		group.Go(func() error {
 			var head bytes.Buffer
 			for key := range keys {
-				obj, err := client.GetObject(ctx, &s3.GetObjectInput{Bucket: new(bucket), Key: key, Range: new("bytes=0-1444")})
+				obj, err := client.GetObject(ctx, &s3.GetObjectInput{Bucket: new(bucket), Key: key, Range: new(headerRange)})
 				if err != nil {
 					return err
 				}
@@ -93,6 +102,49 @@ func sdkScan(ctx context.Context) (int, error) {
 					fmt.Println(*key, detected)
 				}
 				seen.Add(1)
+			}
+			return nil
+		})
+	}
+	err = group.Wait()
+	return int(seen.Load()), err
+}
+
+// httpLoop is the least that a scan through net/http can do: it knows the keys beforehand, sends a signed GET for
+// each, and judges nothing.
+func httpLoop(ctx context.Context, count string) (int, error) {
+	objects, err := strconv.Atoi(count)
+	if err != nil {
+		return 0, err
+	}
+	const emptyHash = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
+	keys := aws.Credentials{AccessKeyID: s3test.AccessKey, SecretAccessKey: s3test.SecretKey}
+	base, key, signer := os.Getenv("AWS_ENDPOINT_URL")+"/"+bucket+"/", flatKeys(objects), v4.NewSigner()
+	transport := &http.Transport{MaxIdleConnsPerHost: peerWorkers, DisableCompression: true}
+
+	var next, seen atomic.Int64
+	group, ctx := errgroup.WithContext(ctx)
+	for range peerWorkers {
+		group.Go(func() error {
+			for i := int(next.Add(1) - 1); i < objects; i = int(next.Add(1) - 1) {
+				req, err := http.NewRequestWithContext(ctx, http.MethodGet, base+key(i), nil)
+				if err != nil {
+					return err
+				}
+				if err := signer.SignHTTP(ctx, keys, req, emptyHash, "s3", s3test.Region, time.Now()); err != nil {
+					return err
+				}
+				req.Header.Set("Range", headerRange)
+				response, err := transport.RoundTrip(req)
+				if err != nil {
+					return err
+				}
+				if _, err := io.Copy(io.Discard, response.Body); errors.Join(err, response.Body.Close()) != nil {
+					return err
+				}
+				if response.StatusCode == http.StatusPartialContent {
+					seen.Add(1)
+				}
 			}
 			return nil
 		})

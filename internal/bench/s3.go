@@ -26,15 +26,18 @@ func (b *bench) s3Reads() error {
 	scan := func(s standIn, args ...string) func() (cost, error) {
 		return func() (cost, error) { return b.scan(s.env, objects, append(args, bucketURL)...) }
 	}
+	peer := func(name string) func() (cost, error) {
+		return func() (cost, error) { return measure(plain.env, b.self, name, strconv.Itoa(objects)) }
+	}
 
-	costs, err := medians(3, scan(plain, "--workers=256"), scan(secure, "--workers=256"), scan(plain),
-		func() (cost, error) { return measure(plain.env, b.self, "sdk-scan", strconv.Itoa(objects)) })
+	costs, err := medians(5, scan(plain, "--workers=256"), scan(secure, "--workers=256"), scan(plain), peer("sdk-scan"), peer("http-loop"))
 	if err != nil {
 		return err
 	}
-	ours, overTLS, adaptive, sdk := costs[0], costs[1], costs[2], costs[3]
+	ours, overTLS, adaptive, sdk, bare := costs[0], costs[1], costs[2], costs[3], costs[4]
 	rate := ours.rate(objects)
 	b.row("S3, 256 workers: rate", perSecond(rate), "SDK loop "+perSecond(sdk.rate(objects)), ratio(sdk.wall, ours.wall), atLeast("%.2f×", 2.2))
+	b.row("S3, 256 workers: rate", perSecond(rate), "bare `net/http` loop "+perSecond(bare.rate(objects)), 100*ratio(bare.wall, ours.wall), noTarget("%.0f%%"))
 	b.row("S3, 256 workers: CPU an object", ours.cpuEach(objects), "SDK loop "+sdk.cpuEach(objects), 100*ratio(ours.cpu, sdk.cpu), atMost("%.0f%%", 40))
 	b.row("S3 over TLS: CPU an object", overTLS.cpuEach(objects), "plain "+ours.cpuEach(objects), 100*ratio(overTLS.cpu, ours.cpu)-100, atMost("%+.0f%%", 25))
 	b.row("S3 over TLS: time", seconds(overTLS.wall), "plain "+seconds(ours.wall), 100*ratio(overTLS.wall, ours.wall)-100, atMost("%+.0f%%", 25))

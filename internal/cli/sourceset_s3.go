@@ -21,6 +21,7 @@ func (s *sourceSet) s3Client(ctx context.Context) (*s3.Client, error) {
 	}
 	s.client, s.closers = client, append(s.closers, client)
 	s.whereabouts += client.Endpoint() + "\n" // a profile may have chosen it
+	keepHeapFloor()
 	return client, nil
 }
 
