@@ -47,7 +47,10 @@ var columns = []column{
 	{
 		name:  "declared_from",
 		write: func(r *result) string { return encodeCell("", string(cmp.Or(r.DeclaredFrom, verdict.FromNone))) },
-		read:  func(r *result, cell string) error { r.DeclaredFrom = verdict.Origin(decodeCell(cell)); return nil },
+		read: func(r *result, cell string) (err error) {
+			r.DeclaredFrom, err = parseChoice(cell, verdict.FromStored, verdict.FromExtension, verdict.FromNone)
+			return err
+		},
 	},
 	wordColumn("computed", func(r *result) *string { return &r.Computed }),
 	wordColumn("detected", func(r *result) *string { return &r.Detected }),
@@ -67,9 +70,9 @@ var columns = []column{
 	changeColumn("fix_content_encoding", func(f *verdict.Fix) **string { return &f.ContentEncoding }),
 	changeColumn("fix_content_disposition", func(f *verdict.Fix) **string { return &f.ContentDisposition }),
 	partColumn("fix_confidence", fixOf, func(f *verdict.Fix) string { return encodeCell("", string(f.Confidence)) },
-		func(f *verdict.Fix, cell string) error {
-			f.Confidence = verdict.Confidence(decodeCell(cell))
-			return nil
+		func(f *verdict.Fix, cell string) (err error) {
+			f.Confidence, err = parseChoice(cell, verdict.ConfidenceHigh, verdict.ConfidenceReview)
+			return err
 		}),
 	partColumn("deep_bytes", deepOf, func(d *verdict.DeepRead) string { return strconv.FormatInt(max(d.Bytes, 0), 10) },
 		func(d *verdict.DeepRead, cell string) (err error) { d.Bytes, err = parseCount(cell); return err }),

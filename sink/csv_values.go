@@ -20,6 +20,16 @@ func parseBool(cell string) (bool, error) {
 	return false, fmt.Errorf("%.40q is neither true nor false", cell)
 }
 
+func parseChoice[T ~string](cell string, choices ...T) (T, error) {
+	names := make([]string, len(choices))
+	for i, choice := range choices {
+		if names[i] = string(choice); strings.EqualFold(cell, names[i]) {
+			return choice, nil
+		}
+	}
+	return "", fmt.Errorf("%.40q is not one of %s", cell, strings.Join(names, ", "))
+}
+
 // A whole number has only zeros after its decimal mark, so three digits after a mark are taken for thousands.
 var formattedCount = regexp.MustCompile(`^(\d+|[1-9]\d{0,2}(?:[,.' ’\x{A0}\x{202F}]\d{3})+)(?:[.,]00?)?$`)
 

@@ -67,7 +67,7 @@ func TestReadsCSVAsSpreadsheetsSaveIt(t *testing.T) {
 		"spaces":     delimiter(", "),
 		"tabs":       delimiter("\t"),
 		"a title":    func(s string) string { return "March audit,,,\n,,,\n" + s + ",,,\n" },
-		"capitals":   strings.NewReplacer("true", "TRUE", "false", "FALSCH", "uri,", "URI,", "runs_in", "Runs In").Replace,
+		"capitals":   strings.NewReplacer("true", "TRUE", "false", "FALSCH", "uri,", "URI,", ",stored,", ",Stored,", "runs_in", "Runs In").Replace,
 		"thousands":  strings.NewReplacer("81234", `"81,234"`, ",7,", ",7.0,").Replace,
 		"plain time": strings.NewReplacer("T10:00:00Z", " 10:00:00").Replace,
 		"moved and added columns": func(s string) string {
@@ -94,6 +94,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		{"title\n" + edit(csv, "2026-03-01T10:00:00Z", "01/03/2026 10:00"), `line 3: column modified: "01/03/2026 10:00"`},
 		{edit(csv, "dangerous", "risky"), "no dangerous column"},
 		{edit(csv, "member", "uri"), "two uri columns"},
+		{edit(csv, ",stored,", ",stored.,"), `column declared_from: "stored." is not one of stored, extension, none`},
 		{edit(csv, "high medium", "high"), "has 1 entries"},
 		{edit(csv, "site.zip", "site,zip"), "line 3: the row has 36 cells"},
 		{edit(csv, "site.zip", `"site.zip`), "line 3: not valid CSV"},

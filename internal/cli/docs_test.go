@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"bytes"
+	"compress/gzip"
+	"crypto/md5"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/bulksniff/bulksniff/internal/s3test"
+	"github.com/bulksniff/bulksniff/internal/testenv"
+)
+
+// shownCommand matches a line that runs a command of bulksniff's, perhaps at the end of a pipe.
+var shownCommand = regexp.MustCompile(`(?m)^(?: {4}|\$ )?((?:\w.* \| )?bulksniff ` +
+	`(?:scan|explain|rules|plan|apply|undo|report|estimate|split|merge)\b.*)$`)
+
+// TestDocumentedCommandsRun follows each page from top to bottom, in a folder of its own.
+func TestDocumentedCommandsRun(t *testing.T) {
+	root, store, bash := testenv.Root(t), s3test.MinIO(t), testenv.Program(t, "bash")
+	fillDocumentedBuckets(t, store)
+	pages, err := filepath.Glob(filepath.Join(root, "docs", "*.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	asRunHere := strings.NewReplacer("\\\n", "", "http://127.0.0.1:9000", store.Endpoint,
+		"bulksniff apply ", "bulksniff apply --yes ", "bulksniff undo ", "bulksniff undo --yes ")
+	ran := 0
+	for _, page := range append(pages, filepath.Join(root, "README.md")) {
+		content, err := os.ReadFile(page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		folder := documentedFolder(t, root)
+		for _, match := range shownCommand.FindAllStringSubmatch(asRunHere.Replace(string(content)), -1) {
+			cmd := exec.CommandContext(t.Context(), bash, "-c", match[1])
+			cmd.Dir, cmd.Env = folder, slices.Concat(os.Environ(), childEnv(), store.Env())
+			if said, err := cmd.CombinedOutput(); err != nil {
+				t.Errorf("%s: %s: %v\n%s", filepath.Base(page), match[1], err, said)
+			}
+			ran++
+		}
+	}
+	if ran < 30 {
+		t.Errorf("only %d commands were found", ran)
+	}
+}
+
+func fillDocumentedBuckets(t *testing.T, store *s3test.Server) {
+	for _, bucket := range []string{"uploads", "audit", "reports"} {
+		store.MakeBucket(t, bucket)
+	}
+	label := func(contentType string) http.Header { return http.Header{"Content-Type": {contentType}} }
+	store.Put(t, "uploads", "u/9/a.jpg", label("image/jpeg"), []byte("<html><body>Not found"))
+	for i := range 20 {
+		store.Put(t, "uploads", fmt.Sprintf("img/%d.png", i), label("binary/octet-stream"), []byte(mislabeledPNG))
+	}
+
+	var listed bytes.Buffer
+	w := gzip.NewWriter(&listed)
+	if _, err := fmt.Fprintln(w, `"uploads","u/9/a.jpg"`); errors.Join(err, w.Close()) != nil {
+		t.Fatal(err)
+	}
+	store.Put(t, "reports", "uploads/all/data/1.csv.gz", nil, listed.Bytes())
+	store.Put(t, "reports", "uploads/all/2026-03-01T01-00Z/manifest.json", nil, fmt.Appendf(nil,
+		`{"fileFormat":"CSV","fileSchema":"Bucket, Key","files":[{"key":"uploads/all/data/1.csv.gz","size":%d,"MD5checksum":"%x"}]}`,
+		listed.Len(), md5.Sum(listed.Bytes())))
+}
+
+func documentedFolder(t *testing.T, root string) string {
+	folder, samples := t.TempDir(), os.DirFS(filepath.Join(root, "examples", "samples"))
+	err := os.WriteFile(filepath.Join(folder, "urls.txt"), []byte("s3://uploads/u/9/a.jpg\n"), 0o644)
+	for _, name := range []string{"examples/samples", "uploads", "public"} {
+		err = errors.Join(err, os.CopyFS(filepath.Join(folder, name), samples))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return folder
+}
