@@ -4,14 +4,10 @@ import (
 	"context"
 	"errors"
 	"os"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/bulksniff/bulksniff/internal/fix"
-	"github.com/bulksniff/bulksniff/internal/fix/object"
-	"github.com/bulksniff/bulksniff/internal/text"
 )
 
 func (a *app) applyCommand() *cobra.Command {
@@ -61,22 +57,3 @@ func oneFile(what string) cobra.PositionalArgs {
 		return nil
 	}
 }
-
-// A partThreshold is a size that S3 can copy in one request, or less.
-type partThreshold int64
-
-// Set takes KB, MB and GB for binary units too, as the AWS CLI does.
-func (t *partThreshold) Set(value string) error {
-	number := strings.TrimRight(strings.ToUpper(value), "KMGIB ")
-	unit := strings.TrimSuffix(strings.TrimSuffix(strings.TrimSpace(strings.ToUpper(value)[len(number):]), "B"), "I")
-	scale := map[string]float64{"": 1, "K": 1 << 10, "M": 1 << 20, "G": 1 << 30}[unit]
-	n, err := strconv.ParseFloat(number, 64)
-	if err != nil || !(n*scale >= 1 && n*scale <= object.MaxSingleCopy) {
-		return errors.New("write a size such as 100MiB, up to 5GiB")
-	}
-	*t = partThreshold(n * scale)
-	return nil
-}
-
-func (t *partThreshold) String() string { return text.Bytes(int64(*t)) }
-func (*partThreshold) Type() string     { return "size" }

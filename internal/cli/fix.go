@@ -34,7 +34,7 @@ type fixRun struct {
 	s3             s3Flags
 	setup          fix.Setup
 	options        fix.Options
-	multipartAbove partThreshold
+	multipartAbove byteSize
 	yes, quiet     bool
 	changed        string
 }
@@ -49,7 +49,7 @@ func (r *fixRun) register(flags *pflag.FlagSet) {
 	flags.Float64Var(&r.options.Rate, "rate", 0, "send at most `N` requests a second; an object takes 8 to 10")
 	flags.StringVar(&r.changed, "changed", "", "list the "+r.past+" keys in `FILE`, as URL paths for a CDN purge")
 	flags.BoolVar(&r.options.AllowMultipart, "allow-multipart", false, "consent to multipart copies on a custom endpoint, where one may overwrite a newer upload")
-	flags.Var(&r.multipartAbove, "multipart-threshold", "copy objects above this `size` in parts")
+	flags.Var(&r.multipartAbove, "multipart-threshold", "copy objects above this `SIZE` in parts")
 	flags.BoolVarP(&r.quiet, "quiet", "q", false, "print only what goes wrong")
 	r.s3.register(flags)
 }
@@ -62,6 +62,8 @@ func (r *fixRun) check(flags *pflag.FlagSet, stdin io.Reader) error {
 		return errors.New("--rate must be a positive number, or 0 for no limit")
 	case flags.Changed("limit") && o.Limit < 1:
 		return errors.New("--limit must be 1 or more; to change nothing, use --dry-run")
+	case r.multipartAbove > object.MaxSingleCopy:
+		return errors.New("--multipart-threshold can be at most 5GiB, which is the most that S3 copies at once")
 	case r.setup.DryRun && r.changed != "":
 		return errors.New("a dry run changes no key for --changed to list")
 	case !r.setup.DryRun && !r.yes && !isKeyboard(stdin):

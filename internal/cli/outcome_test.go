@@ -55,6 +55,21 @@ func FuzzDuration(f *testing.F) {
 	})
 }
 
+func FuzzByteSize(f *testing.F) {
+	for _, s := range []string{"64MiB", "1.5 GB", "10", "k", "1e3", "9999999T"} {
+		f.Add(s)
+	}
+	f.Fuzz(func(t *testing.T, s string) {
+		var first, second byteSize
+		if first.Set(s) != nil {
+			return
+		}
+		if err := second.Set(first.String()); err != nil || first != second || first < 1 {
+			t.Errorf("%q gave %v, and that gave %v, error = %v", s, &first, &second, err)
+		}
+	})
+}
+
 func TestDays(t *testing.T) {
 	var d duration
 	if err := d.Set("1.5d"); err != nil || d.value() != 36*time.Hour {
