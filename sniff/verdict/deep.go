@@ -36,9 +36,17 @@ func (o *object) settleFormat() error {
 		o.detected = settled
 	}
 	o.content = settled
-	read := have + int64(len(more))
-	o.deep = &DeepRead{Bytes: read, Whole: read == o.Size}
+	o.noteDeepRead(have+int64(len(more)), from == have && int64(len(more)) < end-from)
 	return nil
+}
+
+// noteDeepRead keeps the longest of an object's reads. reachedEnd says that one from its start met its end.
+func (o *object) noteDeepRead(bytes int64, reachedEnd bool) {
+	if o.deep == nil {
+		o.deep = &DeepRead{}
+	}
+	o.deep.Bytes = max(o.deep.Bytes, bytes)
+	o.deep.Whole = o.deep.Whole || reachedEnd || bytes == o.Size
 }
 
 // searchDocument looks for active content in a document that could do harm: in its first bytes, and then in all of it
@@ -49,7 +57,7 @@ func (o *object) searchDocument() error {
 	}
 	response, outcomes := o.response(o.header), &o.outcomes
 	if !outcomes.Runs() { // Only an older client makes a document of it, so parse it as that one would.
-		response.Header = http.Header{contentType: {o.computed.Essence}, contentEncoding: o.header[contentEncoding]}
+		response.Header = http.Header{contentType: {o.asPage.Essence}, contentEncoding: o.header[contentEncoding]}
 		outcomes = new(browser.Open(response))
 	}
 	o.active = active.Seen(response, outcomes)
@@ -57,7 +65,7 @@ func (o *object) searchDocument() error {
 		return nil
 	}
 	have := int64(len(o.body.Stored))
-	o.deep = &DeepRead{Bytes: have, Whole: o.body.Whole}
+	o.noteDeepRead(have, o.body.Whole)
 	if o.active != "" || !outcomes.Runs() {
 		return nil
 	}
@@ -68,8 +76,7 @@ func (o *object) searchDocument() error {
 	report, err := active.Inspect(response, outcomes, io.MultiReader(bytes.NewReader(o.body.Stored), rest), o.judge.deepLimit)
 	switch {
 	case errors.Is(err, errEndOfRange):
-		o.deep.Bytes, o.uncleared = rest.offset, "a part that was not read"
-		return nil
+		o.uncleared = "a part that was not read"
 	case err != nil:
 		return err
 	case report.Status == active.Active:
@@ -81,7 +88,7 @@ func (o *object) searchDocument() error {
 	default:
 		o.deep.Cleared = true
 	}
-	o.deep.Bytes, o.deep.Whole = max(have, report.Bytes), o.body.Whole || report.Whole || report.Bytes == o.Size
+	o.noteDeepRead(rest.offset, report.Whole)
 	return nil
 }
 
@@ -90,7 +97,7 @@ func (o *object) parsedOtherwiseByAlgorithm() bool {
 	if o.engines&byAlgorithm == 0 || !o.outcomes.Runs() {
 		return false
 	}
-	asHTML := o.computed.Essence == format.HTML.Type
+	asHTML := o.asPage.Essence == format.HTML.Type
 	return !slices.ContainsFunc(o.outcomes[:], func(out browser.Outcome) bool {
 		return out.Runs && (out.Kind == browser.HTML) == asHTML
 	})

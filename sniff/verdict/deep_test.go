@@ -119,3 +119,32 @@ func TestAFailedReadGivesNoVerdict(t *testing.T) {
 		}
 	}
 }
+
+func TestDeepCountsEveryRead(t *testing.T) {
+	comment := "<!--" + strings.Repeat("x", 3000) + "-->"
+	for _, c := range []ruleCase{
+		{name: "a.svg", label: "image/svg+xml", body: comment + scriptSVG + padding},
+		{name: "a.svg", label: "image/svg+xml", body: comment + "<svg><a></b>" + padding},
+		{name: "site/a.svg", label: "image/svg+xml", body: comment + drawing},
+	} {
+		for _, size := range []int64{int64(len(c.body)), -1} {
+			in := c.input()
+			in.Size = size
+			want := verdict.DeepRead{Bytes: int64(len(c.body)), Whole: true}
+			if v := judge(t, verdict.Options{Deep: true}, in); v.Deep == nil || *v.Deep != want {
+				t.Errorf("%s of size %d: got %+v, want %+v", c.name, size, v.Deep, want)
+			}
+		}
+	}
+}
+
+func TestDeepIsTheSameHoweverTheBytesArrive(t *testing.T) {
+	in := input("a.html", typed("text/html"), longPage+"<script>x()</script>"+padding)
+	want, open := judge(t, verdict.Options{Deep: true}, in), in.Open
+	in.Open = func(offset, length int64) (io.ReadCloser, error) {
+		return io.NopCloser(iotest.OneByteReader(must(open(offset, length)))), nil
+	}
+	if got := judge(t, verdict.Options{Deep: true}, in); *got.Deep != *want.Deep {
+		t.Errorf("a byte at a time: got %+v, want %+v", got.Deep, want.Deep)
+	}
+}

@@ -37,7 +37,7 @@ func (j *Judge) Explain(in Input) (Explanation, error) {
 	if err := o.examine(); err != nil {
 		return Explanation{}, err
 	}
-	e := Explanation{Verdict: o.verdict(), Resource: o.resource(o.header.Clone(), bytes.Clone(o.seen)), Result: o.computed}
+	e := Explanation{Verdict: o.verdict(), Resource: o.resource(o.header.Clone(), bytes.Clone(o.seen)), Result: o.computed()}
 	for i, out := range o.outcomes {
 		e.Engines = append(e.Engines, EngineOutcome{Engine(browser.Engine(i).String()), out.Runs, out.Type, out.Reason})
 	}

@@ -250,3 +250,18 @@ func TestEachRuleIsDescribedAndTested(t *testing.T) {
 		t.Errorf("got only %v", slices.Collect(maps.Keys(seen)))
 	}
 }
+
+func TestContextChangesOnlyTheComputedType(t *testing.T) {
+	for _, algorithm := range sniff.Algorithms() {
+		for _, context := range algorithm.Contexts() {
+			for _, c := range []ruleCase{{label: none, body: page}, {label: none, body: document}, {label: "text/html", body: png}} {
+				asPage := judge(t, verdict.Options{Algorithm: algorithm}, c.input())
+				got := judge(t, verdict.Options{Algorithm: algorithm, Context: context}, c.input())
+				if !slices.Equal(got.RunsIn, asPage.RunsIn) || findingsOf(got) != findingsOf(asPage) {
+					t.Errorf("%s in %s, %.9q: got %v %q, want %v %q", algorithm, context, c.body,
+						got.RunsIn, findingsOf(got), asPage.RunsIn, findingsOf(asPage))
+				}
+			}
+		}
+	}
+}

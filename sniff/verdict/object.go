@@ -176,11 +176,12 @@ func shorten(essence string) string {
 }
 
 func (o *object) verdict() Verdict {
+	computed := o.computed()
 	v := Verdict{
 		Declared:     o.declared,
 		DeclaredFrom: o.origin,
-		Computed:     o.computed.Essence,
-		Scriptable:   o.computed.Is(sniff.GroupScriptable),
+		Computed:     computed.Essence,
+		Scriptable:   computed.Is(sniff.GroupScriptable),
 		RunsIn:       o.judge.runsIn[o.engines],
 		Trusted:      o.Trusted,
 		Dangerous:    o.engines != 0 && !o.Trusted && !o.cleared(),

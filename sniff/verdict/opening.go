@@ -35,7 +35,8 @@ func (s engineSet) names(algorithm sniff.Algorithm) []Engine {
 
 // An opening is what happens when a visitor follows a link to the object.
 type opening struct {
-	computed sniff.Result
+	// asPage is the algorithm's answer in a browsing context, whichever context was asked for.
+	asPage   sniff.Result
 	outcomes browser.Outcomes
 	engines  engineSet
 }
@@ -56,29 +57,41 @@ func (o *object) open() error {
 // openWith says what the object would do under the given headers, which decode it to the given bytes.
 func (o *object) openWith(header http.Header, decoded []byte) opening {
 	op := opening{
-		computed: o.judge.sniffer.Sniff(o.resource(header, decoded)),
+		asPage:   o.compute(sniff.Sniffer{Algorithm: o.judge.sniffer.Algorithm}, header, decoded),
 		outcomes: browser.Open(o.response(header)),
 	}
 	if o.Unread {
-		o.discountUnread(&op, header)
+		o.discountUnread(&op)
 	}
 	for i := range op.outcomes {
 		if op.outcomes[i].Runs {
 			op.engines |= 1 << i
 		}
 	}
-	if o.judge.sniffer.Algorithm != sniff.WHATWG && (op.computed.Is(sniff.GroupHTML) || op.computed.Is(sniff.GroupXML)) {
+	if o.judge.sniffer.Algorithm != sniff.WHATWG && (op.asPage.Is(sniff.GroupHTML) || op.asPage.Is(sniff.GroupXML)) {
 		op.engines |= byAlgorithm
 	}
 	return op
 }
 
+func (o *object) compute(s sniff.Sniffer, header http.Header, decoded []byte) sniff.Result {
+	if o.Unread && !hasUsableType(header) {
+		return sniff.Result{Step: sniff.Step{Reason: "the type depends on bytes that were not read"}}
+	}
+	return s.Sniff(o.resource(header, decoded))
+}
+
+// computed is the algorithm's answer in the context that was asked for.
+func (o *object) computed() sniff.Result {
+	if c := o.judge.sniffer.Context; c == "" || c == sniff.ContextBrowsing {
+		return o.asPage
+	}
+	return o.compute(o.judge.sniffer, o.header, o.seen)
+}
+
 // discountUnread keeps what was not read from being guessed at. A stored object that would be sniffed is taken to run,
 // unless it is text/plain: every archived log would be dangerous for the sake of one engine's quirk.
-func (o *object) discountUnread(op *opening, header http.Header) {
-	if !hasUsableType(header) {
-		op.computed = sniff.Result{Step: sniff.Step{Reason: "the type depends on bytes that were not read"}}
-	}
+func (o *object) discountUnread(op *opening) {
 	for i := range op.outcomes {
 		if out := &op.outcomes[i]; out.Kind == browser.Undecided && (out.Type == format.Text.Type || o.isFile()) {
 			*out = browser.Outcome{Reason: "may sniff the bytes, which were not read"}
@@ -120,7 +133,7 @@ func (op *opening) opensAs(match func(*format.Format) bool) bool {
 			return true
 		}
 	}
-	return op.engines&byAlgorithm != 0 && match(format.Lookup(op.computed.Essence))
+	return op.engines&byAlgorithm != 0 && match(format.Lookup(op.asPage.Essence))
 }
 
 // opensAsPage reports whether the document is HTML or SVG, or may be, rather than some other XML.

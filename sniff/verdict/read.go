@@ -68,7 +68,12 @@ func (r *rangeReader) Read(p []byte) (n int, err error) {
 		}
 		r.body = body
 	}
-	n, err = r.body.Read(p[:min(int64(len(p)), r.end-r.offset)])
+	// Filling p keeps the point at which a deep read stops from depending on how the network cuts the bytes up.
+	for p = p[:min(int64(len(p)), r.end-r.offset)]; n < len(p) && err == nil; {
+		var more int
+		more, err = r.body.Read(p[n:])
+		n += more
+	}
 	r.offset += int64(n)
 	switch {
 	case err == nil || err == io.EOF && r.offset == r.end:
