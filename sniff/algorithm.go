@@ -57,11 +57,6 @@ func (a Algorithm) Contexts() []Context {
 	return []Context{ContextBrowsing}
 }
 
-// UnmarshalText accepts the name of an algorithm.
-func (a *Algorithm) UnmarshalText(name []byte) error {
-	return setOneOf(a, Algorithm(name), "algorithm", Algorithms())
-}
-
 // A Context is the use to which a resource is put (section 8 of the standard). The zero value means [ContextBrowsing].
 type Context string
 
@@ -86,16 +81,10 @@ func Contexts() []Context {
 	}
 }
 
-// UnmarshalText accepts the name of a context.
-func (c *Context) UnmarshalText(name []byte) error {
-	return setOneOf(c, Context(name), "context", Contexts())
-}
-
-func setOneOf[T ~string](dst *T, name T, kind string, all []T) error {
+func checkOneOf[T ~string](name T, kind string, all []T) error {
 	if !slices.Contains(all, name) {
 		return fmt.Errorf("unknown %s %q: use %s", kind, name, choices(all))
 	}
-	*dst = name
 	return nil
 }
 

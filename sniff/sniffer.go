@@ -38,7 +38,7 @@ type Sniffer struct {
 // Validate reports an unknown algorithm or context, or a context for which the algorithm has no rules.
 func (s Sniffer) Validate() error {
 	algorithm, context := cmp.Or(s.Algorithm, WHATWG), cmp.Or(s.Context, ContextBrowsing)
-	if err := cmp.Or(algorithm.UnmarshalText([]byte(algorithm)), context.UnmarshalText([]byte(context))); err != nil {
+	if err := cmp.Or(checkOneOf(algorithm, "algorithm", Algorithms()), checkOneOf(context, "context", Contexts())); err != nil {
 		return err
 	}
 	if has := algorithm.Contexts(); !slices.Contains(has, context) {

@@ -2,9 +2,12 @@ package verdict_test
 
 import (
 	"fmt"
+	"io"
 	"log"
 	"net/http"
+	"strings"
 
+	"github.com/bulksniff/bulksniff/sniff"
 	"github.com/bulksniff/bulksniff/sniff/verdict"
 )
 
@@ -28,6 +31,29 @@ func ExampleJudge_Judge() {
 	// Output:
 	// true [chromium firefox webkitgtk] script-seen
 	// Content-Disposition: attachment
+}
+
+// Script can come at any depth, so only a deep read can clear a document.
+func ExampleJudge_Judge_deep() {
+	judge, err := verdict.New(verdict.Options{Deep: true})
+	if err != nil {
+		log.Fatal(err)
+	}
+	upload := `<svg xmlns="http://www.w3.org/2000/svg">` + strings.Repeat(`<circle r="1"/>`, 1000) + `</svg>`
+	v, err := judge.Judge(verdict.Input{
+		Name:   "avatars/9.svg",
+		Header: http.Header{"Content-Type": {"image/svg+xml"}},
+		Head:   []byte(upload[:sniff.HeaderSize]),
+		Size:   int64(len(upload)),
+		Open: func(offset, length int64) (io.ReadCloser, error) {
+			return io.NopCloser(io.NewSectionReader(strings.NewReader(upload), offset, length)), nil
+		},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("dangerous: %t, %+v\n", v.Dangerous, *v.Deep)
+	// Output: dangerous: false, {Bytes:15046 Whole:true Cleared:true}
 }
 
 func ExampleJudge_Explain() {
