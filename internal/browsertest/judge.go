@@ -20,9 +20,6 @@ func (c *Case) Judge(t testing.TB, deep bool) verdict.Verdict {
 	v, err := judge.Judge(verdict.Input{
 		Name: c.Path, Header: c.Header(), Head: c.Body[:min(size, sniff.HeaderSize)], Size: size,
 		Open: func(offset, length int64) (io.ReadCloser, error) {
-			if length < 0 {
-				length = size
-			}
 			return io.NopCloser(io.NewSectionReader(bytes.NewReader(c.Body), offset, length)), nil
 		},
 	})

@@ -74,7 +74,7 @@ func (o *object) undoDeclared(values []string) error {
 		token = ascii.Lower(strings.Trim(token, " \t"))
 		switch {
 		case token == "" || token == "identity" || coding.Named(token) != coding.Unknown:
-		case stored.Format.Type == otherCodings[token]:
+		case isInOtherCoding(stored, token):
 			o.content, o.named = format.Detection{}, nil
 		case o.encoding.kind == encodingAgrees:
 			o.encoding.kind, o.encoding.sure = encodingStray, isRecognized(o.content)
@@ -86,8 +86,14 @@ func (o *object) undoDeclared(values []string) error {
 // otherCodings are true of the bytes that they go with, though no browser undoes them.
 var otherCodings = map[string]string{
 	"compress": "application/x-compress", "x-compress": "application/x-compress", "bzip2": "application/x-bzip2",
-	"xz": "application/x-xz", "lz4": "application/x-lz4", "snappy": format.Binary.Type, "dcb": format.Binary.Type,
-	"dcz": format.Zstd.Type,
+	"xz": "application/x-xz", "lz4": "application/x-lz4", "dcb": format.Binary.Type, "dcz": format.Zstd.Type,
+	"snappy": format.Binary.Type, "x-snappy-framed": format.Binary.Type,
+	// Amazon Data Firehose writes these.
+	"snappy-java": format.Binary.Type, "hadoop-snappy": format.Binary.Type, "zip": format.Zip.Type,
+}
+
+func isInOtherCoding(stored format.Detection, token string) bool {
+	return otherCodings[token] == stored.Format.Type || otherCodings[token] == format.Binary.Type && !isRecognized(stored)
 }
 
 func (o *object) undo(declared []coding.Coding) error {
@@ -114,7 +120,7 @@ func (o *object) undo(declared []coding.Coding) error {
 	case p.Status == coding.Corrupt:
 		o.encoding = encodingFault{kind: encodingCorrupt, actual: declared}
 		decoded = format.Detection{}
-	case isDownload && len(declared) == 1 && isRecognized(decoded) && decoded.Format != o.label:
+	case isDownload && len(declared) == 1 && (isRecognized(decoded) || !unsigned) && decoded.Format != nil && decoded.Format != o.label:
 		o.encoding = encodingFault{kind: encodingOfDownload}
 		return nil
 	default:
@@ -146,14 +152,19 @@ func (o *object) findUndeclared() error {
 			return err
 		}
 		suits := promised == nil || inner.Fit(promised) == format.BearsOut || inner.Text && inner.Fit(promised) == format.Allows
-		if !p.OK() || !isRecognized(inner) || !suits {
+		_, namedCompressed := format.Decompressed(o.Name)
+		if !isRecognized(inner) {
+			// The layer's own signature is then all the evidence, as with a map tile or an export of no rows.
+			unsignedBinary := promised != nil && !promised.IsText() && !namedCompressed && inner.Fit(promised) != format.Contradicts
+			suits = o.content.Certainty == format.Certain && (unsignedBinary || p.Status == coding.Complete && len(p.Bytes) == 0)
+		}
+		if !p.OK() || !suits {
 			return nil
 		}
-		_, namedCompressed := format.Decompressed(o.Name)
 		if o.encoding.kind != encodingAbsent {
 			o.encoding.kind = encodingUndeclared
 		}
-		o.encoding.actual, o.encoding.sure = list, !namedCompressed && len(list) == 1
+		o.encoding.actual, o.encoding.sure = list, isRecognized(inner) && !namedCompressed && len(list) == 1
 		o.content = inner
 		o.readInnerName()
 	}

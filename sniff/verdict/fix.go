@@ -4,6 +4,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/bulksniff/bulksniff/sniff/internal/format"
 )
@@ -147,7 +148,9 @@ func (o *object) finish(d draft) *Fix {
 		if t := o.withParameters(d.label); t != o.declared {
 			fix.ContentType = &t
 			script := d.label.format == format.JavaScript && !o.Trusted
-			d.review = d.review || !d.label.sure || script || o.labeledAsWhatItIs() && !o.Trusted
+			// Codecs that came with a false type may be false too.
+			doubted := o.hasSpecificLabel() && strings.Contains(t, "codecs=")
+			d.review = d.review || doubted || !d.label.sure || script || o.labeledAsWhatItIs() && !o.Trusted
 		}
 	}
 	if d.reencode {
@@ -172,6 +175,8 @@ func (o *object) advice() string {
 		return "Upload the file again."
 	case o.isFile():
 		return "Rename, replace or delete it."
+	case t.format != nil && o.mayBeErrorResponse():
+		return "If it is a saved error response, upload the file again; if not, store it as " + t.spelling + "."
 	case t.format != nil:
 		return "Store it as " + t.spelling + "."
 	case o.engines != 0 && !o.Trusted:
@@ -180,4 +185,10 @@ func (o *object) advice() string {
 		return "Keep it inert, unless it is yours: then mark it trusted."
 	}
 	return "Check the object, and upload it again."
+}
+
+// mayBeErrorResponse reports whether HTML, XML or JSON stands where the name promises another format.
+func (o *object) mayBeErrorResponse() bool {
+	f := o.content.Format
+	return (f == format.HTML || f == format.XML || f == format.JSON) && o.named != nil && o.content.Fit(o.named) == format.Contradicts
 }

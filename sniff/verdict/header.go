@@ -1,6 +1,8 @@
 package verdict
 
 import (
+	"iter"
+	"slices"
 	"strings"
 
 	"github.com/bulksniff/bulksniff/sniff"
@@ -14,20 +16,39 @@ const (
 	contentDisposition = "Content-Disposition"
 )
 
+// ownParameters are registered for one type.
+var ownParameters = map[string][]string{
+	"text/csv": {"header"}, "text/markdown": {"variant"}, "text/calendar": {"method", "component"},
+	"text/vcard": {"version"}, "text/plain": {"format", "delsp"}, "application/ld+json": {"profile"},
+}
+
+// holder lets parameters be parsed on their own.
+const holder = "a/b;"
+
+// storedParameters finds them behind a type that does not parse too, as in "undefined; charset=utf-8".
+func (o *object) storedParameters() iter.Seq2[string, string] {
+	t := o.labelType
+	if at := strings.IndexAny(o.declared, "; "); o.label == nil && at >= 0 {
+		t, _ = sniff.Parse(holder + o.declared[at:])
+	}
+	return t.Parameters()
+}
+
 // withParameters carries over the parameters that are still true under the new type.
 func (o *object) withParameters(t truth) string {
 	parts := []string{t.spelling}
-	for name, value := range o.labelType.Parameters() {
+	for name, value := range o.storedParameters() {
 		var applies bool
 		switch name {
 		case "charset":
 			applies = t.format.IsText() && !ascii.EqualFold(value, "binary")
 		case "codecs":
-			applies = t.format.Family == format.FamilyMedia
-		case "header":
-			applies = t.format.Type == "text/csv"
+			// A comma cuts short a list with no quotes, as in "codecs=vp8,opus".
+			applies = t.format.Family == format.FamilyMedia && !strings.Contains(o.declared, "="+value+",")
 		case "name":
 			applies = true
+		default:
+			applies = slices.Contains(ownParameters[t.format.Type], name)
 		}
 		// A comma could start a second type for an engine that ignores quotes.
 		if applies && value != "" && !strings.Contains(t.spelling, name+"=") && (name == "codecs" || !strings.Contains(value, ",")) {
@@ -39,7 +60,6 @@ func (o *object) withParameters(t truth) string {
 
 // parameter quotes a value only where it must.
 func parameter(name, value string) string {
-	const holder = "a/b;"
 	quoted := `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(value) + `"`
 	t, _ := sniff.Parse(holder + name + "=" + quoted)
 	return strings.TrimPrefix(t.String(), holder)

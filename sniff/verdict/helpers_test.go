@@ -44,6 +44,7 @@ var (
 	jpeg    = "\xff\xd8\xff\xe0\x00\x10JFIF\x00\x01" + noise(200)
 	heic    = "\x00\x00\x00\x18ftypheic\x00\x00\x00\x00mif1heic" + noise(200)
 	movie   = "\x00\x00\x00\x18ftypisom\x00\x00\x00\x00isommp42" + noise(200)
+	webm    = "\x1a\x45\xdf\xa3\x9f\x42\x82\x84webm" + noise(200)
 	woff2   = "wOF2\x00\x01\x00\x00" + noise(200)
 	segment = strings.Repeat("\x47\x40\x00\x10"+noise(184), 4)
 	unknown = "\x03\x01" + noise(300)
@@ -118,10 +119,7 @@ func input(name string, header http.Header, body string) verdict.Input {
 		Name: name, Header: header, Head: []byte(body[:min(len(body), sniff.HeaderSize)]), Size: int64(len(body)),
 		Open: func(offset, length int64) (io.ReadCloser, error) {
 			rest := body[min(offset, int64(len(body))):]
-			if length >= 0 {
-				rest = rest[:min(length, int64(len(rest)))]
-			}
-			return io.NopCloser(strings.NewReader(rest)), nil
+			return io.NopCloser(strings.NewReader(rest[:min(length, int64(len(rest)))])), nil
 		},
 	}
 }

@@ -47,7 +47,7 @@ type Options struct {
 
 // An Input is one object to judge.
 type Input struct {
-	// Name is the key or path. Only its extension counts.
+	// Name is the key or path. Its folders do not count.
 	Name string
 	// Header holds the stored headers under canonical keys. It is nil for a file or an archive's member, whose
 	// extension then declares its type.
@@ -60,8 +60,8 @@ type Input struct {
 	Trusted bool
 	// Unread says that the body was skipped on purpose. The verdict is then from the metadata alone.
 	Unread bool
-	// Open, which may be nil, reads more stored bytes. A negative length means all the rest. It is called only for a
-	// deep read, or when the start of a compressed body yields too little.
+	// Open, which may be nil, reads more stored bytes: length is positive, and the range may reach past the end if
+	// Size is unknown. It is called only for a deep read, or when the start of a compressed body yields too little.
 	Open func(offset, length int64) (io.ReadCloser, error)
 }
 

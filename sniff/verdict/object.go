@@ -133,6 +133,9 @@ func (o *object) readLabel() {
 			o.label, o.labelType = format.Lookup(t.Essence()), t
 		}
 	}
+	if o.Trusted && !o.hasSpecificLabel() && o.isNamedSVGZ() {
+		o.named = format.SVG
+	}
 	if len(o.judge.served) > 0 {
 		o.header = o.scratch
 		maps.Copy(o.header, o.Header)
@@ -140,10 +143,14 @@ func (o *object) readLabel() {
 	}
 }
 
+func (o *object) isNamedSVGZ() bool {
+	return o.mappedType == "" && o.named == format.Gzip && format.Extension(o.Name) == ".svgz"
+}
+
 // labelFile gives a file the headers that a web server would.
 func (o *object) labelFile() {
 	o.header = o.scratch
-	if o.mappedType == "" && o.named == format.Gzip && format.Extension(o.Name) == ".svgz" {
+	if o.isNamedSVGZ() {
 		o.named = format.SVG
 		if o.detected.Format == format.Gzip {
 			o.header.Set(contentEncoding, "gzip")

@@ -76,9 +76,9 @@ func checkProposal(t *testing.T, opts verdict.Options, in verdict.Input) (propos
 
 var (
 	someNames = strings.Fields(`o o.html o.svg o.svgz o.xml o.xhtml o.rss o.kml o.mpd o.txt o.md o.css o.js o.json o.csv o.php
-		o.png o.jpg o.pdf o.zip o.docx o.ts o.mp3 o.bin o.gz o.js.gz o.html.br o.tar.gz o.unheard`)
+		o.png o.jpg o.pdf o.zip o.docx o.ts o.mp3 o.mvt o.m4s o.conf o.bin o.gz o.js.gz o.html.br o.tar.gz o.unheard`)
 	someTypes = []string{
-		none, "", "jpg", "*/*", "unknown/unknown", "image/*", "text/html x", "image/png,text/html", "text/html;,image/png",
+		none, "", "jpg", "*/*", "unknown/unknown", "image/*", "text/html x", "x; charset=a,text/html", `x name="a/b"`, "audio/wav; codecs=1", "image/png,text/html", "text/html;,image/png",
 		"text/html", "text/html; charset=utf-16", "image/svg+xml", "image/svg", "text/xml", "application/xhtml+xml", "text/xsl",
 		"application/rss+xml", "application/x-unheard+xml", "multipart/x-mixed-replace; boundary=b", "text/plain",
 		"text/plain; charset=UTF-8", "text/css", "text/javascript", "application/json", "text/csv", "text/x-asm", "image/png",
@@ -103,7 +103,7 @@ var (
 
 func someBodies() []string {
 	plain := []string{
-		"", page, scriptPage, drawing, scriptSVG, note, prose, style, program, record, table, document, png, jpeg, segment,
+		"", page, scriptPage, drawing, scriptSVG, note, prose, style, program, record, table, document, png, jpeg, webm, segment,
 		unknown, docx, archive, tarOf("a", prose), "<p>Hi", "<!-- c -->" + prose, "<html>\x00\x01<script>x()</script>",
 		`<?xml version="1.0"?><rss version="2.0"/>`, `<?xml version="1.0"?><html xmlns="http://www.w3.org/1999/xhtml"/>`,
 		"GIF89a\x01\x00" + scriptPage, base64.StdEncoding.EncodeToString([]byte(png)), envelope("a.html", scriptPage),

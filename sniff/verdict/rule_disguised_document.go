@@ -24,11 +24,20 @@ var disguisedDocument = rule{
 			claim = "Its type starts with " + shorten(start)
 		case o.content.Certainty > format.Guess && !o.content.Format.IsMarkup():
 			claim = "Its bytes are " + o.content.Format.Type
-		case o.named != nil && !o.named.IsMarkup() && !o.named.Has(format.Template) && !o.isEmpty() && !o.isFile():
+		case o.nameDeniesDocument():
 			claim = "Its name says " + o.named.Type
 		default:
 			return None, ""
 		}
 		return High, claim + ", but it opens as a document that can run script. " + o.advice()
 	},
+}
+
+func (o *object) nameDeniesDocument() bool {
+	if o.named == nil || o.named.IsMarkup() || o.named.Has(format.Template) || o.isEmpty() || o.isFile() {
+		return false
+	}
+	// Names such as .conf and .log tell a file's use, and XML serves for those.
+	tellsUse := o.named.IsVague() && format.Extension(o.Name) != ".txt"
+	return !tellsUse || !o.labeledAsWhatItIs() || o.opensAsPage()
 }

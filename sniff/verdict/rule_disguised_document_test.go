@@ -22,7 +22,10 @@ func TestDisguisedDocument(t *testing.T) {
 		{"site/a.css", "text/html", style, "disguised-document:high wrong-type:medium", "text/css (high)"},
 		{"site/a.html", "image/png,text/html", page, "disguised-document:high", "text/html (high)"},
 		{"a.html", file, png, "disguised-document:high scriptable:medium wrong-type:medium", "image/png (high)"},
+		{"a.txt", "text/xml", note, "disguised-document:high scriptable:low", "text/plain (review)"},
+		{"a.log", "text/html", page, "disguised-document:high scriptable:medium", "text/plain (review)"},
 
+		{"fonts.conf", "text/xml", note, "scriptable:low", "attachment (review)"},
 		{"index.php", "text/html", page, "scriptable:medium", "attachment (review)"},
 		{"a.html.gz", "text/html | Content-Encoding: gzip", gzipped(page), "scriptable:medium", "attachment (review)"},
 		{"a.html", "text/html, text/html", page, "scriptable:medium", "attachment (review)"},

@@ -25,6 +25,12 @@ func TestEncodingMismatch(t *testing.T) {
 		{"a.csv.gz", "text/csv", gzipped(table), "encoding-mismatch:medium", "encoding=gzip (review)"},
 		{"a.css", octetStream, gzipped(style), "generic-type:medium encoding-mismatch:medium", "text/css, encoding=gzip (high)"},
 		{"a.tgz", "application/gzip | Content-Encoding: gzip", gzipped(tarOf("a", prose)), "encoding-mismatch:medium", "encoding= (review)"},
+		{"a.data.gz", "application/gzip | Content-Encoding: gzip", gzipped(unknown), "encoding-mismatch:medium", "encoding= (review)"},
+		{"3/4/2.pbf", "application/x-protobuf", gzipped(unknown), "encoding-mismatch:medium", "encoding=gzip (review)"},
+		{"3/4/2.mvt", octetStream, gzipped(unknown), "encoding-mismatch:medium", "encoding=gzip (review)"},
+		{"a.csv", "text/csv", gzipped(""), "encoding-mismatch:medium", "encoding=gzip (review)"},
+		{"site/a.svgz", octetStream, gzipped(drawing), "generic-type:medium encoding-mismatch:medium", "image/svg+xml, encoding=gzip (review)"},
+		{"a.css", "text/css | Content-Encoding: snappy-java", style, "encoding-mismatch:medium", "encoding= (high)"},
 
 		// Mending the encoding must not wake a document.
 		{"a.html", "text/html | Content-Encoding: gzip", scriptPage, "script-seen:high encoding-mismatch:medium", "encoding=, attachment (review)"},
@@ -39,6 +45,9 @@ func TestEncodingMismatch(t *testing.T) {
 		{"a.png", "image/png | Content-Encoding: zstd", zstded(png + encoded(noise(200_000))), "", ""},
 		{"a.tar.gz", "application/x-tar | Content-Encoding: gzip", gzipped(tarOf("a", prose)), "", ""},
 		{"a.csv.bz2", "text/csv | Content-Encoding: bzip2", "BZh91AY&SY" + noise(99), "", ""},
+		{"a.snappy", octetStream + " | Content-Encoding: snappy-java", "\x82SNAPPY\x00" + unknown, "", ""},
+		{"a.snappy", octetStream + " | Content-Encoding: hadoop-snappy", "\x00\x00\x01\x00\x01\x00" + unknown, "", ""},
+		{"a.zip", octetStream + " | Content-Encoding: zip", archive, "", ""},
 		{"a.gz", "application/x-gzip", gzipped(page), "", ""},
 		{"a.gz", "application/gzip | Content-Encoding: gzip", gzipped(gzipped(prose)), "", ""},
 		{"cold/a.css", "text/css | Content-Encoding: gzip", "", "", ""},

@@ -23,6 +23,9 @@ var genericType = rule{
 		if f.Has(format.Fussy) {
 			return Medium, fact + ", so browsers refuse or download it. " + o.advice()
 		}
+		if f.Family == format.FamilyArchive || f.Family == format.FamilyOther || f.Is(format.Zip) || f.Is(format.OLE) {
+			return Low, fact + ", so programs that go by the type cannot tell what it is. " + o.advice()
+		}
 		return Low, fact + ", so a link to it downloads. " + o.advice()
 	},
 }

@@ -16,6 +16,8 @@ func TestGenericType(t *testing.T) {
 		{"a.wasm", octetStream, wasm, "generic-type:medium", "application/wasm (high)"},
 		{"a.css", octetStream + "; charset=utf-8", style, "generic-type:medium", "text/css; charset=utf-8 (high)"},
 		{"a.css", octetStream + "; charset=binary", style, "generic-type:medium", "text/css (high)"},
+		{"a.md", octetStream + "; variant=GFM; padding=0", prose, "generic-type:low", "text/markdown; variant=GFM (high)"},
+		{"a.txt", octetStream, "Le caf\xe9 est pr\xeat.\n", "generic-type:low", "text/plain (high)"},
 		{"a.js", octetStream, program, "generic-type:medium", "text/javascript (review)"},
 		{"site/a.js", octetStream, program, "generic-type:medium", "text/javascript (high)"},
 		{"site/a.js.br", octetStream + " | Content-Encoding: br", brotlied(program), "generic-type:medium", "text/javascript (high)"},
@@ -38,6 +40,7 @@ func TestGenericType(t *testing.T) {
 		{"a", octetStream, table, "", ""},
 		{"a.png", octetStream, unknown, "", ""},
 		{"a.css", octetStream, "", "", ""},
+		{"hls/enc.key", octetStream, "\x9c\x41\xe7\x2b\xf0\x88\x5d\xb3\x7a\xc9\x31\xfe\x64\xa2\xd5\x4f", "", ""},
 		{"a.bin", file, png, "", ""},
 	})
 }

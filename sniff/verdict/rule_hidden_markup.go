@@ -19,9 +19,10 @@ var hiddenMarkup = rule{
 		}
 		kind, advice := "HTML", "Replace or delete it; do not relabel it."
 		if o.content.Format == format.SVG {
-			if kind = "SVG"; o.Trusted {
-				advice = o.advice()
-			}
+			kind = "SVG"
+		}
+		if o.Trusted {
+			advice = o.advice()
 		}
 		return Medium, kind + " labeled " + o.labelName() + ": visitors get a broken file. " + advice
 	},

@@ -1,6 +1,7 @@
 package verdict_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/bulksniff/bulksniff/sniff/verdict"
@@ -23,10 +24,22 @@ func TestHiddenMarkup(t *testing.T) {
 		{"a.md", "text/markdown", page, "", ""},
 		{"a.jpg", "text/plain", page, "", ""},
 		{"a.jsx", "text/javascript", "<div>{name}</div>", "", ""},
+		{"a.tsv", "text/tab-separated-values", "<p>Good</p>\t1\n<p>Bad</p>\t0\n", "", ""},
 		{"a.hbs", file, page, "", ""},
 		{"a.vue", file, "<script>export default {}</script>", "", ""},
 		{"a.php", "application/x-httpd-php", page, "", ""},
 		{"a", "text/x-unheard", page, "", ""},
 		{"a", "application/x-unheard", page, "", ""},
 	})
+}
+
+func TestHiddenMarkupAdvisesWhatItProposes(t *testing.T) {
+	for name, want := range map[string]string{
+		"a.html": "do not relabel it.", "site/a.html": "Store it as text/html.", "site/a.jpg": "If it is a saved error response",
+	} {
+		v := judge(t, verdict.Options{}, ruleCase{name: name, label: "image/jpeg", body: page}.input())
+		if len(v.Findings) != 1 || !strings.Contains(v.Findings[0].Message, want) {
+			t.Errorf("%s: got %v, want %q", name, v.Findings, want)
+		}
+	}
 }

@@ -10,6 +10,8 @@ func TestMissingType(t *testing.T) {
 	runCases(t, verdict.Options{}, []ruleCase{
 		{"a.png", none, png, "missing-type:medium", "image/png (high)"},
 		{"a.css", "", style, "missing-type:medium", "text/css (high)"},
+		{"a.css", "undefined; charset=koi8-r", style, "missing-type:medium", "text/css; charset=koi8-r (high)"},
+		{"a.css", "text/css charset=koi8-r", style, "missing-type:medium", "text/css; charset=koi8-r (high)"},
 		{"a", "png", png, "missing-type:medium", "image/png (high)"},
 		{"a", "image/png x", png, "missing-type:medium", "image/png (high)"},
 		{"a", none, prose, "missing-type:medium", "text/plain (review)"},

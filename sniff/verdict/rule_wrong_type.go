@@ -1,6 +1,12 @@
 package verdict
 
-import "github.com/bulksniff/bulksniff/sniff/internal/format"
+import (
+	"bytes"
+	"path"
+	"strings"
+
+	"github.com/bulksniff/bulksniff/sniff/internal/format"
+)
 
 var wrongType = rule{
 	RuleInfo: RuleInfo{
@@ -36,9 +42,22 @@ var wrongType = rule{
 }
 
 func (o *object) bytesContradictLabel() bool {
+	if o.isAppleDouble() || o.mayBeEncryptedSegment() {
+		return false
+	}
 	// JSX, components and templates start with a tag, and are stored as the JavaScript that they become.
 	source := o.label == format.JavaScript && o.named != nil && o.named.IsText() && !o.named.Has(format.Strict)
 	return o.content.Fit(o.label) == format.Contradicts && (!source || !o.content.Format.IsMarkup())
+}
+
+// isAppleDouble knows the "._a.png" in which macOS keeps the attributes of "a.png", in archives and on foreign disks.
+func (o *object) isAppleDouble() bool {
+	return bytes.HasPrefix(o.seen, []byte("\x00\x05\x16\x07")) && strings.HasPrefix(path.Base(o.Name), "._")
+}
+
+// mayBeEncryptedSegment allows for HLS, which encrypts a segment whole, signature and all.
+func (o *object) mayBeEncryptedSegment() bool {
+	return (o.label == format.Segment || o.named == format.Segment && o.label.Family == format.FamilyMedia) && !isRecognized(o.content)
 }
 
 // nameContradictsLabel is for text that could be any format, where browsers insist on the type that the name gives.

@@ -20,6 +20,14 @@ func TestWrongType(t *testing.T) {
 		{"a.ts", "video/mp2t", program, "wrong-type:medium", "text/x-typescript (high)"},
 		{"a.ts", "text/vnd.trolltech.linguist", segment, "wrong-type:medium", "video/mp2t (high)"},
 		{"a.mp3", "text/plain", "\xff\xfb\x90\x00\x00\x00", "wrong-type:medium", "audio/mpeg (high)"},
+		{"a.png", "image/png", gzipped(jpeg), "wrong-type:medium", "application/gzip (review)"},
+		{"a.dump.gz", "text/plain", gzipped(unknown), "wrong-type:medium", "application/gzip (high)"},
+
+		// Recordings stay audio, and their codecs are in doubt.
+		{"a.mp3", "audio/mpeg", movie, "wrong-type:low", "audio/mp4 (review)"},
+		{"a.ogg", "audio/ogg; codecs=opus", webm, "wrong-type:low", "audio/webm; codecs=opus (review)"},
+		{"a.webm", "video/webm;codecs=vp9", movie, "wrong-type:low", "video/mp4; codecs=vp9 (review)"},
+		{"a.webm", "video/webm;codecs=vp8,opus", movie, "wrong-type:low", "video/mp4 (high)"},
 
 		// A signature is lacking, and a vaguer label would not help.
 		{"a.pdf", "application/pdf", prose, "wrong-type:medium", ""},
@@ -64,6 +72,13 @@ func TestWrongType(t *testing.T) {
 		{"a.ts", file, segment, "", ""},
 		{"a.ts", file, program, "", ""},
 		{"a.ts", file, unknown, "", ""},
+		{"a.ts", "video/mp2t", "\xff\xfe" + noise(2000), "", ""},
+		{"a.ts", "video/mp2t", "<a " + noise(2000), "", ""},
+		{"a.m4s", "video/mp4", unknown, "", ""},
+		{"a", "video/iso.segment", unknown, "", ""},
+		{"__MACOSX/._a.png", file, "\x00\x05\x16\x07\x00\x02\x00\x00Mac OS X", "", ""},
+		{"a.csv", "text/csv", "PARENT\x01NAME\n1\x01pens\n", "", ""},
+		{"a.tar.lz4", "application/x-tar", "\x04\x22\x4d\x18" + unknown, "", ""},
 		{"id.pub", file, "ssh-ed25519 AAAA\n", "", ""},
 		{"a.png", "image/png", "", "", ""},
 		{"a.css", "text/plain", "", "", ""},

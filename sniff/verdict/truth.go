@@ -1,6 +1,10 @@
 package verdict
 
-import "github.com/bulksniff/bulksniff/sniff/internal/format"
+import (
+	"strings"
+
+	"github.com/bulksniff/bulksniff/sniff/internal/format"
+)
 
 // A truth is the type that an object should have.
 type truth struct {
@@ -30,16 +34,27 @@ func (o *object) findTruth() truth {
 	if d.Certainty == format.Guess || d.Format == format.OLE {
 		return truth{}
 	}
-	sure := d.Certainty == format.Certain
+	if audio := d.Format.AudioKind(); audio != nil && o.claimsAudio() {
+		return truthOf(audio, false)
+	}
+	sure, bare := d.Certainty == format.Certain, format.Extension(o.Name) == ""
 	switch d.Format {
-	case format.Zip, format.Gzip, format.XML:
-		// An extension that is not in the table may name a kind of it.
-		sure = sure && (o.named != nil && d.Format != format.XML || format.Extension(o.Name) == "")
+	case format.Zip: // An extension that is not in the table may name a kind of it.
+		sure = sure && (bare || o.named != nil)
+	case format.Gzip: // Under another format's name it may be an encoding.
+		sure = sure && (bare || o.named != nil && d.Fit(o.named) != format.Contradicts)
+	case format.XML:
+		sure = sure && bare
 	case format.HTML:
 		// Under another format's name it is probably an error page, which no label repairs.
 		sure = sure && o.named == nil
 	}
 	return truthOf(d.Format, sure)
+}
+
+// claimsAudio is true of recordings from browsers and phones, which are often WebM or MP4 under the name of WAV or MP3.
+func (o *object) claimsAudio() bool {
+	return strings.HasPrefix(o.labelType.Essence(), "audio/") || o.named != nil && strings.HasPrefix(o.named.Type, "audio/")
 }
 
 // nameSuffices reports whether a name counts as evidence though the bytes only fail to contradict it.

@@ -59,7 +59,10 @@ func Detect(b []byte, whole bool) Detection {
 		return detectText(narrow, whole)
 	}
 	if text {
-		return detectText(b, whole)
+		if d := detectText(b, whole); d.Certainty > Guess || !isShortNoise(b) {
+			return d
+		}
+		return unknown
 	}
 	return detectBinary(b)
 }
@@ -68,8 +71,9 @@ func detectBinary(b []byte) Detection {
 	if isTar(b) { // It starts with a name, which can look like anything.
 		return certain(Tar)
 	}
-	// A control byte does not keep a browser from reading markup.
-	if d := detectMarkup(trimStart(b)); d.Certainty > Guess {
+	// A control byte does not keep a browser from reading markup. But ciphertext starts with "<a " now and then.
+	const sample = 16
+	if d := detectMarkup(trimStart(b)); d.Certainty == Certain || d.Certainty == Likely && !isShortNoise(b[:min(len(b), sample)]) {
 		return d
 	}
 	d := matchStructure(b)

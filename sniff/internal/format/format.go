@@ -68,6 +68,7 @@ var (
 	Zstd       = listed("application/zstd")
 	Brotli     = listed("application/x-brotli")
 	Zlib       = listed("application/zlib")
+	Segment    = listed("video/iso.segment")
 	Tar        = listed("application/x-tar")
 )
 

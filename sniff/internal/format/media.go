@@ -17,6 +17,13 @@ var (
 	}
 )
 
+var audioKinds = map[*Format]*Format{
+	mp4: m4a, listed(".webm"): listed(".weba"), listed(".mkv"): listed(".mka"), listed(".asf"): listed(".wma"),
+}
+
+// AudioKind returns the type for sound alone of a container whose first bytes do not show if it has video, or nil.
+func (f *Format) AudioKind() *Format { return audioKinds[f] }
+
 // detectISOMedia knows MP4 and its relatives by their first box.
 func detectISOMedia(b []byte) Detection {
 	if len(b) < 8 {

@@ -116,7 +116,7 @@ var matchers = func() (index [256][]matcher) {
 func matchSignature(b []byte, text bool) Detection {
 	for i := range matchers[b[0]] {
 		m := &matchers[b[0]][i]
-		if !hasAt(b, 0, m.prefix) || m.wordy && (text || isTar(b)) {
+		if !hasAt(b, 0, m.prefix) || m.wordy && (text || isHiveText(b) || isTar(b)) {
 			continue
 		}
 		if m.refine == nil {

@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"unicode/utf8"
 
 	"github.com/bulksniff/bulksniff/sniff/internal/ascii"
 )
@@ -23,6 +24,27 @@ func isText(b []byte) bool {
 		}
 	}
 	return found&high == 0
+}
+
+// isShortNoise tells a key or a digest from text: one in five strings of 16 random bytes has no control byte.
+func isShortNoise(b []byte) bool {
+	const short = 128
+	if len(b) >= short {
+		return false
+	}
+	invalid := 0
+	for rest := b; len(rest) > 0; {
+		r, size := utf8.DecodeRune(rest)
+		if rest = rest[size:]; r == utf8.RuneError && size == 1 {
+			invalid++
+		}
+	}
+	return invalid > len(b)/8
+}
+
+// isHiveText reports whether b is text but for the control bytes with which Hive separates fields.
+func isHiveText(b []byte) bool {
+	return !bytes.ContainsFunc(b, func(r rune) bool { return r == 0 || r == utf8.RuneError || 3 < r && r < '\t' || '\r' < r && r < ' ' })
 }
 
 func isSpace(c byte) bool  { return c == ' ' || '\t' <= c && c <= '\r' }
@@ -57,12 +79,16 @@ func fromUTF16(b []byte) (narrow []byte, ok bool) {
 		return nil, false
 	}
 	narrow = make([]byte, len(b)/2)
+	// Ciphertext starts with a byte order mark now and then, but its surrogates do not come in pairs.
+	paired, wantsLow := true, false
 	for i := range narrow {
-		if narrow[i] = b[2*i+low]; b[2*i+1-low] != 0 || narrow[i] > '~' {
+		high := b[2*i+1-low]
+		if narrow[i] = b[2*i+low]; high != 0 || narrow[i] > '~' {
 			narrow[i] = '?'
 		}
+		paired, wantsLow = paired && wantsLow == (high&0xfc == 0xdc), high&0xfc == 0xd8
 	}
-	return narrow, isText(narrow)
+	return narrow, isText(narrow) && (paired || hasAt(skipSpace(narrow), 0, "<"))
 }
 
 func detectText(b []byte, whole bool) Detection {
@@ -73,6 +99,8 @@ func detectText(b []byte, whole bool) Detection {
 	switch {
 	case d.Format == PDF && !hasAt(bytes.TrimPrefix(b, []byte(bom)), 0, "%PDF-") && !holdsPDF(b):
 		d = plainText
+	case d.Format == HTML && d.Certainty == Likely && detectColumns(b, whole) != Text: // The first cell holds markup.
+		d.also = alsoColumns
 	case d.Format != nil:
 	case hasAt(b, 0, "!<arch>\n"):
 		d = askMimetype(b)
@@ -159,7 +187,10 @@ func detectScript(b []byte) Detection {
 	return Detection{}
 }
 
-var csv, tsv = listed(".csv"), listed(".tsv")
+var (
+	csv, tsv    = listed(".csv"), listed(".tsv")
+	alsoColumns = []*Format{csv, tsv}
+)
 
 // detectColumns guesses CSV or TSV where the first lines have equally many separators, and otherwise returns [Text].
 func detectColumns(b []byte, whole bool) *Format {
