@@ -144,3 +144,15 @@ func TestWorkersDoNotWaitForEachOther(t *testing.T) {
 	}
 	wg.Wait()
 }
+
+func TestOuterNamesCountAgainstNestedMembers(t *testing.T) {
+	inner := file{strings.Repeat("n", 500_000), gzipped(makeTar(filesOfSize(100, 0)...))}
+	w := expand(t, local("a.tgz", gzipped(makeTar(inner, fileA))), archive.Options{MaxExpansion: 10 << 20})
+	if n := len(w.rows); n > 10 || sources.CodeOf(w.rows[n-2].err) != sources.CodeLimit || w.rows[n-1].path != fileA.name {
+		t.Errorf("got %d rows, want a few, a limit, and the next member", n)
+	}
+}
+
+func TestAZipBehindACompressedPrefix(t *testing.T) {
+	expand(t, local("a.zip", join(gzipped(fileA.data), makeZip(zip.Deflate, fileB))), archive.Options{}).want(t, "b.html")
+}

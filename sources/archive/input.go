@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"sync"
+	"sync/atomic"
 
 	"github.com/bulksniff/bulksniff/sources"
 )
@@ -19,6 +20,16 @@ type input struct {
 	parallel int
 	// kept holds the few parts that are read more than once.
 	kept []extent
+	// replaced holds the error of a fetch that found another object in the archive's place. It is nil for a file.
+	replaced *atomic.Pointer[error]
+}
+
+// checkReplaced spares a zip that is gone a request and an error row for each of its members.
+func (in *input) checkReplaced() error {
+	if in.replaced == nil || in.replaced.Load() == nil {
+		return nil
+	}
+	return *in.replaced.Load()
 }
 
 // An extent is a part of an input that is in memory.
@@ -68,7 +79,7 @@ type concurrentOpener interface {
 }
 
 func openerInput(opener sources.Opener, size int64) *input {
-	in := &input{size: size, pace: remotePace}
+	in := &input{size: size, pace: remotePace, replaced: new(atomic.Pointer[error])}
 	if concurrent, ok := opener.(concurrentOpener); ok {
 		in.parallel = concurrent.Concurrency()
 	}
@@ -81,6 +92,9 @@ func openerInput(opener sources.Opener, size int64) *input {
 		body := &download{ctx: ctx, opener: opener, offset: offset, end: offset + int64(len(p))}
 		defer body.Close()
 		_, err := io.ReadFull(body, p)
+		if err != nil && sources.CodeOf(err) == sources.CodeChanged {
+			in.replaced.Store(new(err))
+		}
 		return err
 	}
 	return in
@@ -88,9 +102,8 @@ func openerInput(opener sources.Opener, size int64) *input {
 
 // section returns the input of an archive that is stored in this one.
 func (in *input) section(offset, size int64) *input {
-	return &input{size: size, pace: in.pace, parallel: in.parallel, fetch: func(ctx context.Context, p []byte, at int64) error {
-		return in.fetch(ctx, p, offset+at)
-	}}
+	fetch := func(ctx context.Context, p []byte, at int64) error { return in.fetch(ctx, p, offset+at) }
+	return &input{size: size, pace: in.pace, parallel: in.parallel, replaced: in.replaced, fetch: fetch}
 }
 
 // keptFrom returns the longest run of bytes at offset that needs no fetch.

@@ -40,12 +40,19 @@ func (o Options) withDefaults() Options {
 	}
 }
 
-const (
-	// freeRatio is a little more than one layer of Deflate can reach.
-	freeRatio = 1100
-	// nestedMemberCost makes a bomb of many empty members count like one of few large ones.
-	nestedMemberCost = 16 << 10
-)
+// freeRatio is a little more than one layer of Deflate can reach.
+const freeRatio = 1100
+
+// nestedMemberCost makes a bomb of many empty members count like one of few large ones. Each member's row repeats the
+// names of the archives around it, which may be megabytes long.
+func nestedMemberCost(outerNames []string) int64 {
+	const longestEscape = int64(len(`\u0000`))
+	cost := int64(16 << 10)
+	for _, name := range outerNames {
+		cost += longestEscape * int64(len(name))
+	}
+	return cost
+}
 
 // A budget bounds the work that an archive causes, by its size. What nested archives unpack is counted apart, so that
 // a bomb among the members does not end the archive that holds it.

@@ -37,7 +37,7 @@ func (l *listing) add(obj sources.Object) error {
 func (l *listing) addMember(obj sources.Object) error {
 	s := l.archive
 	if len(s.obj.Member) > 0 {
-		if err := s.budget.spend(nestedMemberCost); err != nil {
+		if err := s.budget.spend(nestedMemberCost(s.obj.Member)); err != nil {
 			return err
 		}
 	}

@@ -67,7 +67,8 @@ func (s *Source) recognize(ctx context.Context) error {
 		return s.keepIfSmall(ctx)
 	}
 	if packing, ok := compressionOf(s.head); ok {
-		if err := s.openCompressedTar(ctx, packing); !errors.Is(err, ErrNotArchive) || !s.named {
+		err := s.openCompressedTar(ctx, packing)
+		if !errors.Is(err, ErrNotArchive) || !s.named && !namedAsZip(s.obj.Name) {
 			return err
 		}
 	}

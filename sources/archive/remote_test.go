@@ -233,3 +233,15 @@ func TestPin(t *testing.T) {
 		t.Errorf("a pipe has the pin %q", got)
 	}
 }
+
+func TestAReplacedZipIsGivenUp(t *testing.T) {
+	remote := &store{data: makeZip(zip.Store, filesOfSize(50, 100_000)...)}
+	src := must(archive.Open(t.Context(), object("a.zip", len(remote.data), remote), archive.Options{}))
+	remote.fail = func(int, io.Reader) (io.Reader, error) {
+		return nil, &sources.Error{Code: sources.CodeChanged, Err: errors.New("replaced")}
+	}
+	w := &walker{ctx: t.Context(), length: headerBytes}
+	if err := w.walk(src); sources.CodeOf(err) != sources.CodeChanged || len(w.rows) > 2 {
+		t.Errorf("got %s, and then %v", w, err)
+	}
+}

@@ -7,7 +7,7 @@ import (
 	"github.com/bulksniff/bulksniff/internal/text"
 )
 
-// pageSize is the least that an interrupted write leaves. A shorter tar with no end marker was written that way.
+// pageSize is the least that an interrupted write leaves.
 const pageSize = 4096
 
 // header moves past the next header, and returns it. It is valid until the cursor is used again.
@@ -70,12 +70,18 @@ func (t *tarReader) finish(rest []byte, err error) error {
 		return err
 	case !t.ended && len(rest) > 0 && rest[0] != 0:
 		return errCutOff
-	case !t.ended && len(rest) == 0 && t.offset >= pageSize:
+	case !t.ended && len(rest) == 0 && !t.isExcerpt():
 		return corrupt("the tar has no end marker, so it is probably cut off")
 	case len(bytes.TrimLeft(rest, "\x00")) > 0:
 		t.passOver(rest)
 	}
 	return io.EOF
+}
+
+// isExcerpt reports whether a tar that stops here with no end marker was trimmed on purpose, as the samples of hard
+// links and sparse files that come with Go and libarchive are: it is tiny, and stops at the header of such an entry.
+func (t *tarReader) isExcerpt() bool {
+	return t.offset < pageSize && t.offset == t.bareHeaderEnd
 }
 
 // passOver notes data that stands where a header should. A little of it after an end marker is common, and no tool

@@ -83,7 +83,11 @@ func (z *zipListing) release(keep int) error {
 	n := 0
 	for ; z.spans > keep; z.spans-- {
 		for first := z.waiting[n].span; n < len(z.waiting) && z.waiting[n].span == first; n++ {
-			if err := z.addMember(z.waiting[n].object()); err != nil {
+			err := z.archive.in.checkReplaced()
+			if err == nil {
+				err = z.addMember(z.waiting[n].object())
+			}
+			if err != nil {
 				z.waiting, z.spans = nil, 0
 				return err
 			}

@@ -2,6 +2,7 @@ package archive
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"hash/crc32"
@@ -88,14 +89,20 @@ func (m *zipMember) data(ctx context.Context) (*cursor, error) {
 	if m.limit-end > localSize {
 		gap := in.cursor(ctx, end, m.limit)
 		gap.use(fetched.from(end))
-		if err := checkGap(gap); errors.Is(err, errUnlisted) {
-			return nil, corrupt("after this member comes an entry that the zip's directory leaves out, and some tools extract")
-		} else if err != nil {
+		if err := checkAfterMember(gap); err != nil {
 			return nil, err
 		}
 	}
 	c.stopAt(end)
 	return c, nil
+}
+
+func checkAfterMember(gap *cursor) error {
+	err := checkGap(gap)
+	if errors.Is(err, errUnlisted) {
+		return corrupt("after this member comes an entry that the zip's directory leaves out, and some tools extract")
+	}
+	return err
 }
 
 // compare checks the directory's entry against the local header, which tools that read a stream go by.
@@ -139,7 +146,7 @@ func (m *zipMember) Open(ctx context.Context, offset, length int64) (sources.Con
 	if m.unsized {
 		size = math.MaxInt64
 	}
-	body := &zipBody{entry: &m.zipEntry, content: packed, end: rangeEnd(offset, length, size)}
+	body := &zipBody{entry: &m.zipEntry, packed: packed, content: packed, end: rangeEnd(offset, length, size)}
 	offset = min(offset, body.end)
 	if decode == nil || m.packedSize == 0 {
 		body.offset, body.partial = offset, offset > 0
@@ -191,6 +198,7 @@ func (m *zipMember) inPlace(ctx context.Context) (*input, error) {
 // A zipBody reads a range of a member. If that reaches the member's end, it checks the size and the checksum.
 type zipBody struct {
 	entry       *zipEntry
+	packed      *cursor
 	content     io.Reader
 	decoder     *unpacker // nil for a stored member
 	offset, end int64
@@ -237,7 +245,24 @@ func (b *zipBody) verify() error {
 	case !b.partial && b.crc != b.entry.crc:
 		return corrupt("the member's checksum is wrong")
 	}
-	return io.EOF
+	return cmp.Or(b.checkSlack(), io.EOF)
+}
+
+// checkSlack looks for an entry behind a Deflate stream that ends sooner than the directory says. A tool that reads
+// the zip as a stream goes on from there.
+func (b *zipBody) checkSlack() error {
+	if b.decoder == nil {
+		return nil
+	}
+	inflater, ok := b.decoder.decoder.(interface{ Surplus() int })
+	if !ok {
+		return nil
+	}
+	c := b.packed
+	if end := c.offset - int64(inflater.Surplus()); end < c.end {
+		return checkAfterMember(c.in.cursor(c.ctx, end, b.entry.limit))
+	}
+	return nil
 }
 
 func (b *zipBody) Close() error {

@@ -72,13 +72,13 @@ func checkGap(c *cursor) error {
 // checkPrefix returns an error if there is an entry before end, where the listed ones begin. A program that unpacks
 // a zip holds the signature as a constant, so a header counts only if its sizes lead to another record.
 func checkPrefix(ctx context.Context, in *input, end int64) error {
-	const maxPrefix, maxConstants = 16 << 20, 32
-	c := in.cursor(ctx, 0, min(end, maxPrefix))
+	const maxConstants = 32
+	c := in.cursor(ctx, 0, end)
 	for range maxConstants {
 		if found, err := findLocal(c); !found {
 			return err
 		}
-		entry := in.cursor(ctx, c.offset, min(end+int64(len(localSignature)), maxPrefix))
+		entry := in.cursor(ctx, c.offset, end+int64(len(localSignature)))
 		e, err := readLocal(entry)
 		if err == nil {
 			err = skipData(entry, &e)

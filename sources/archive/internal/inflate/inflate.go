@@ -52,6 +52,9 @@ func (r *Reader) Read(p []byte) (int, error) {
 	return n, nil
 }
 
+// Surplus returns how many bytes have been taken from the source and not used.
+func (r *Reader) Surplus() int { return len(r.in.unread) + int(r.in.count/8) }
+
 func (r *Reader) decode(n int) {
 	if r.written >= history+step {
 		r.written = copy(r.window[:], r.window[r.written-history:r.written])
