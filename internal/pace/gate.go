@@ -1,4 +1,4 @@
-// Package pace finds how many requests a store should have in flight.
+// Package pace finds how many requests a store should have in flight, and caps their rate.
 package pace
 
 import (

@@ -9,9 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/time/rate"
-
 	"github.com/bulksniff/bulksniff/internal/awsconf"
+	"github.com/bulksniff/bulksniff/internal/pace"
 )
 
 // Patience says how long to bear with a failing store.
@@ -31,7 +30,7 @@ type Client struct {
 
 	session  *awsconf.Session
 	fresh    *http.Transport // opens a connection for each request
-	limiter  *rate.Limiter   // nil without a cap
+	limiter  *pace.Cap       // nil without a cap
 	buckets  sync.Map        // name to *Bucket
 	answered atomic.Bool     // whether the store has ever answered
 	served   atomic.Uint64   // how many requests have succeeded
@@ -48,7 +47,7 @@ func New(session *awsconf.Session, perSecond float64) *Client {
 	}
 	c.fresh.DisableKeepAlives = true
 	if perSecond > 0 {
-		c.limiter = rate.NewLimiter(rate.Limit(perSecond), 1)
+		c.limiter = pace.NewCap(perSecond)
 	}
 	return c
 }

@@ -80,12 +80,7 @@ func (c *Client) waitForTurn(ctx context.Context) error {
 	if c.limiter == nil {
 		return ctx.Err()
 	}
-	turn := c.limiter.Reserve()
-	err := Sleep(ctx, turn.Delay())
-	if err != nil {
-		turn.Cancel()
-	}
-	return err
+	return c.limiter.Wait(ctx)
 }
 
 func (c *Client) succeeded(r Request, took time.Duration) {

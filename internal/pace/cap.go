@@ -1,0 +1,43 @@
+package pace
+
+import (
+	"context"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+	"golang.org/x/time/rate"
+)
+
+// A Cap bounds the requests in any one second. It is safe for concurrent use.
+type Cap struct {
+	// Only the holder of turn books a slot. If every waiter held one, a process that is paused or starved would find
+	// them all due at once.
+	turn    *semaphore.Weighted
+	limiter *rate.Limiter
+}
+
+// NewCap returns a cap of perSecond, which must be above 0.
+func NewCap(perSecond float64) *Cap {
+	// Timers wake late, so a high rate is reached only if a few requests may go together. They come out of the rate.
+	together := int(min(perSecond/200, 1<<20))
+	return &Cap{semaphore.NewWeighted(1), rate.NewLimiter(rate.Limit(perSecond-float64(together)), together+1)}
+}
+
+// Wait returns when one request may go. It fails only if ctx ends.
+func (c *Cap) Wait(ctx context.Context) error {
+	if err := c.turn.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer c.turn.Release(1)
+	slot := c.limiter.Reserve() // the limiter's own Wait would fail early, with an error of its own, before a deadline
+	if slot.Delay() == 0 {
+		return nil
+	}
+	select {
+	case <-time.After(slot.Delay()):
+		return nil
+	case <-ctx.Done():
+		slot.Cancel()
+		return ctx.Err()
+	}
+}
