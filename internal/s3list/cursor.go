@@ -17,9 +17,26 @@ type cursor struct {
 	last  string // the last key seen, or else start
 	held  []Item // versions of a key that the next page may have more of
 
-	// A store whose tokens go round in a circle comes back to the landmark, which moves after 1, 2, 4... pages.
-	landmark s3wire.Query
+	// A listing that goes round in a circle comes back to the landmark, which moves after 1, 2, 4... pages.
+	landmark landmark
 	pages    int
+}
+
+// A landmark identifies a page by its token, and by its entries for a store that makes up a new token each time.
+type landmark struct {
+	next        s3wire.Query
+	first, last s3wire.Entry
+}
+
+func landmarkOf(p s3wire.Page) landmark {
+	if n := len(p.Entries); n > 1 {
+		return landmark{p.Next, p.Entries[0], p.Entries[n-1]}
+	}
+	return landmark{next: p.Next}
+}
+
+func (l landmark) repeats(earlier landmark) bool {
+	return l.next == earlier.next || l.first.Key != "" && l.first == earlier.first && l.last == earlier.last
 }
 
 // A page holds every version of each of its keys.
@@ -49,11 +66,12 @@ func (c *cursor) next(ctx context.Context, pager Pager) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	if raw.More && c.pages > 0 && raw.Next == c.landmark {
+	here := landmarkOf(raw)
+	if raw.More && c.pages > 0 && here.repeats(c.landmark) {
 		return page{}, errors.New("the store's listing goes round in a circle")
 	}
 	if c.pages++; c.pages&(c.pages-1) == 0 {
-		c.landmark = raw.Next
+		c.landmark = here
 	}
 
 	p := page{ordered: true, more: raw.More, server: raw.Server}

@@ -154,3 +154,16 @@ func TestTokensThatGoRoundEndTheListing(t *testing.T) {
 		t.Errorf("got %d keys and the error %v, want 5 and an error", keys, failure)
 	}
 }
+
+func TestAPageThatRepeatsUnderNewTokensEndsTheListing(t *testing.T) {
+	stuck := pagerFunc(func(_ context.Context, q s3wire.Query) (s3wire.Page, error) {
+		q.MaxKeys++
+		return s3wire.Page{More: q.MaxKeys < 100, Next: q, Entries: []s3wire.Entry{{Key: "a", Size: 1}, {Key: "b", Size: 1}}}, nil
+	})
+	for _, err := range (Lister{Pager: stuck, Sequential: true}).Runs(t.Context(), sources.Range{}, nil) {
+		if err != nil {
+			return
+		}
+	}
+	t.Error("the listing ended without an error")
+}

@@ -16,7 +16,10 @@ type listing struct {
 	token, marker, versionMarker string
 }
 
-var errNotListing = errors.New("the answer is not an S3 listing")
+var (
+	errNotListing = errors.New("the answer is not an S3 listing")
+	errFolders    = errors.New("the listing names folders in place of their keys, though it was not asked to")
+)
 
 // decodeListing keeps no reference to body.
 func decodeListing(body []byte, versions bool) (listing, error) {
@@ -31,7 +34,7 @@ func decodeListing(body []byte, versions bool) (listing, error) {
 	}
 
 	l := listing{entries: make([]Entry, 0, min(len(body)/150, 1000))}
-	var encoded, saidTruncated bool
+	var encoded, saidTruncated, delimited, folders bool
 	for name, ok := x.child(); ok; name, ok = x.child() {
 		switch string(name) {
 		case "Contents", "Version":
@@ -49,9 +52,17 @@ func decodeListing(body []byte, versions bool) (listing, error) {
 			l.versionMarker = string(x.text())
 		case "EncodingType":
 			encoded = string(x.text()) == "url"
+		case "Delimiter":
+			delimited = len(x.text()) > 0
+		case "CommonPrefixes":
+			folders = true
+			x.skip()
 		default:
 			x.skip()
 		}
+	}
+	if delimited && folders {
+		return listing{}, errFolders
 	}
 	if !saidTruncated {
 		l.truncated = l.token != "" || l.marker != ""

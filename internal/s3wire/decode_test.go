@@ -113,6 +113,7 @@ func TestDecoderRefusesWhatIsNotAWholeListing(t *testing.T) {
 	for _, inner := range []string{
 		"<Contents><Size>1</Size></Contents>", "<Contents><Key>&nbsp;</Key></Contents>", "<IsTruncated>maybe</IsTruncated>",
 		"<Contents><Key>100%</Key></Contents><EncodingType>url</EncodingType>", "<Contents><Key>a<b/></Key></Contents>",
+		"<Delimiter>/</Delimiter><CommonPrefixes><Prefix>a/</Prefix></CommonPrefixes>",
 	} {
 		if _, err := decodeListing([]byte("<ListBucketResult>"+inner+"</ListBucketResult>"), false); err == nil {
 			t.Errorf("accepted %s", inner)

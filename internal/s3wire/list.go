@@ -75,7 +75,7 @@ func (b *Bucket) list(ctx context.Context, q Query, attempts int) (page Page, er
 			return Permanent(errors.New("a page of the listing is over 32 MiB"))
 		}
 		result, err := decodeListing(buffer.Bytes(), q.Versions)
-		if errors.Is(err, errNotListing) {
+		if errors.Is(err, errNotListing) || errors.Is(err, errFolders) {
 			return Permanent(err)
 		} else if err != nil {
 			return err

@@ -3,9 +3,7 @@ package s3
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
-	"path"
 	"strings"
 
 	"github.com/bulksniff/bulksniff/internal/awsconf"
@@ -38,35 +36,12 @@ func (o *object) failure(ctx context.Context, err error) error {
 	case refusal.Status == http.StatusPreconditionFailed:
 		return errChanged
 	case refusal.Status == http.StatusNotFound:
-		return o.absence(ctx, failed)
+		return o.absence(ctx, failed, refusal.Code)
 	case failed.Code == sources.CodeEncrypted:
 		failed.Err = errors.New("encrypted with a customer's key (SSE-C), without which not even its headers can be read")
 		return failed
 	}
 	return o.scope.judge(ctx, failed)
-}
-
-// absence says what it means that an object was not found.
-func (o *object) absence(ctx context.Context, notFound error) error {
-	switch {
-	case o.pinned.Load() != nil:
-		return errChanged
-	case o.stat.Size < 0 && o.scope.kind != ownListing:
-		return notFound
-	case o.scope.kind != givenList && easilyMangled(o.key):
-		page, err := o.scope.bucket.List(ctx, s3wire.Query{Prefix: o.key, MaxKeys: 1})
-		if strings.ContainsRune(o.key, '\uFFFD') || err != nil || len(page.Entries) > 0 && page.Entries[0].Key == o.key {
-			return &sources.Error{Code: sources.CodeNotFound, Err: errors.New(
-				"listed, but not found under that key: the store, or a proxy before it, alters unusual keys")}
-		}
-	}
-	return fmt.Errorf("%s: %w", o.uri, sources.ErrVanished)
-}
-
-// easilyMangled reports whether a 404 for key may mean that the request reached the store under another one.
-func easilyMangled(key string) bool {
-	return path.Clean("/"+key) != "/"+key ||
-		strings.ContainsFunc(key, func(c rune) bool { return c <= ' ' || c > '~' || strings.ContainsRune(`\+%?#;`, c) })
 }
 
 func codeOf(err error) sources.Code {

@@ -30,6 +30,9 @@ func (o *object) get(ctx context.Context, offset, length int64) (content sources
 	r.Long = end-offset > smallRead || offset > 0 // a store that ignores Range has to send all up to offset
 
 	err = o.scope.bucket.Do(ctx, r, func(resp *s3wire.Response) error {
+		if o.isImpostor(resp) {
+			return s3wire.Permanent(errors.New("the answer is not the object, but perhaps a proxy's page"))
+		}
 		part, err := o.seek(resp, offset, end)
 		if err != nil {
 			return err
@@ -58,6 +61,12 @@ func (o *object) get(ctx context.Context, offset, length int64) (content sources
 		o.scope.noteReadable(o)
 	}
 	return content, err
+}
+
+// isImpostor reports whether a response has nothing in common with the listed object, and none of the marks of a newer one.
+func (o *object) isImpostor(resp *s3wire.Response) bool {
+	return resp.StatusCode == http.StatusOK && resp.ContentLength >= 0 && o.stat.Size >= 0 && resp.ContentLength != o.stat.Size &&
+		o.stat.ETag != "" && resp.Header["Etag"] == nil && resp.Header["Last-Modified"] == nil && resp.Header["Content-Range"] == nil
 }
 
 func (o *object) rangeRequest(offset, end int64) s3wire.Request {

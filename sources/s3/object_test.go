@@ -114,6 +114,41 @@ func TestAKeyThatIsAlteredOnTheWayHasNotVanished(t *testing.T) {
 	wantError(t, read(t.Context(), obj, 0, headSize).err, sources.CodeNotFound, false, "alters unusual keys")
 }
 
+func TestAProxysPageIsNeitherTheObjectNorItsDeletion(t *testing.T) {
+	for status, code := range map[int]sources.Code{http.StatusNotFound: sources.CodeNotFound, http.StatusOK: sources.CodeReadFailed} {
+		store := &s3test.Store{Intercept: func(w http.ResponseWriter, r *s3test.Request) bool {
+			if r.Key == "b" {
+				http.Error(w, "This page is blocked", status)
+			}
+			return r.Key == "b"
+		}}
+		store.Put("bucket", "a", page)
+		store.Put("bucket", "b", page)
+		got := readHeads(t.Context(), listAll(t, connect(t, store.Start(t), Config{}), "s3://bucket"), 1)
+		wantError(t, got[1].err, code, false, "proxy")
+	}
+}
+
+func TestManyAbsentObjects(t *testing.T) {
+	for name, c := range map[string]struct {
+		absent func(*s3test.Request) bool
+		fatal  bool
+	}{
+		"a listing that lags":          {func(r *s3test.Request) bool { return strings.HasPrefix(r.Key, "b") }, false},
+		"a store that lost every file": {isRead, true},
+	} {
+		store := &s3test.Store{Intercept: refuseIf(http.StatusNotFound, "NoSuchKey", c.absent)}
+		store.Put("bucket", "a", page)
+		for i := range 2 * fewObjects {
+			store.Put("bucket", fmt.Sprint("b", i), page)
+		}
+		got := readHeads(t.Context(), listAll(t, connect(t, store.Start(t), Config{}), "s3://bucket"), 1)
+		if err := got[len(got)-1].err; sources.IsFatal(err) != c.fatal || errors.Is(err, sources.ErrVanished) == c.fatal {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
 func TestLaterReadsArePinned(t *testing.T) {
 	for _, obeysIfMatch := range []bool{true, false} {
 		store := &s3test.Store{Intercept: func(_ http.ResponseWriter, r *s3test.Request) bool {

@@ -1,0 +1,64 @@
+package s3
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bulksniff/bulksniff/internal/s3wire"
+	"github.com/bulksniff/bulksniff/sources"
+)
+
+// manyAbsent is how many objects in a row may be missing before the store itself is suspected.
+const manyAbsent = 16
+
+// absence says what it means that an object was not found. A deleted object is no failure of a scan, so a 404 that
+// may have another cause is checked against the listing.
+func (o *object) absence(ctx context.Context, notFound *sources.Error, code string) error {
+	switch {
+	case o.pinned.Load() != nil:
+		return errChanged
+	case o.stat.Size < 0 && o.scope.kind != ownListing:
+		return notFound
+	case o.scope.kind == givenList: // which perhaps cannot be listed
+	case easilyMangled(o.key):
+		if strings.ContainsRune(o.key, '\uFFFD') || o.mayBeListed(ctx) {
+			return &sources.Error{Code: sources.CodeNotFound, Err: errors.New(
+				"listed, but not found under that key: the store, or a proxy before it, alters unusual keys")}
+		}
+	case code != "NoSuchKey" && code != "NoSuchVersion": // a proxy's page, or the answer to a HEAD
+		if o.mayBeListed(ctx) {
+			return o.scope.judge(ctx, errStillListed)
+		}
+	case o.scope.streak.Add(1) > manyAbsent && o.mayBeListed(ctx):
+		// A listing may lag behind deletions, so this counts only if nothing else can be read either.
+		if err := o.scope.judge(ctx, errStillListed); ctx.Err() != nil || sources.IsFatal(err) {
+			return err
+		}
+	}
+	return fmt.Errorf("%s: %w", o.uri, sources.ErrVanished)
+}
+
+var errStillListed = &sources.Error{Code: sources.CodeNotFound, Err: errors.New(
+	"still listed, but a read gives 404: check the store, and any proxy before it")}
+
+// mayBeListed reports false only if the store lists o no longer.
+func (o *object) mayBeListed(ctx context.Context) bool {
+	q := s3wire.Query{Prefix: o.key, MaxKeys: 1}
+	if o.version != "" {
+		q = s3wire.Query{Prefix: o.key, Versions: true}
+	}
+	page, err := o.scope.bucket.List(ctx, q)
+	return err != nil || slices.ContainsFunc(page.Entries, func(e s3wire.Entry) bool {
+		return e.Key == o.key && e.VersionID == o.version
+	})
+}
+
+// easilyMangled reports whether a 404 for key may mean that the request reached the store under another one.
+func easilyMangled(key string) bool {
+	return path.Clean("/"+key) != "/"+key ||
+		strings.ContainsFunc(key, func(c rune) bool { return c <= ' ' || c > '~' || strings.ContainsRune(`\+%?#;`, c) })
+}
