@@ -52,7 +52,8 @@ type Stat struct {
 	ETag string
 }
 
-// An Opener reads ranges of one object. Calls for one object never overlap; calls for different objects do.
+// An Opener reads ranges of one object. Calls for different objects overlap. Those for one object do not, unless the
+// Opener has a method Concurrency() int, which tells the reader of an archive how many it may start at once.
 type Opener interface {
 	// Open starts to read length bytes at offset, or all that follow if length is negative. A range that reaches
 	// past the end gives the bytes that there are, which may be none. A body that breaks off gives an error, never

@@ -64,3 +64,31 @@ func ExampleOpenStream() {
 	// a.txt false <nil>
 	// - true the archive is cut off
 }
+
+// A scan does this for each object when its options hold an expander.
+func ExampleNewExpander() {
+	ctx := context.Background()
+	file, err := dir.File("testdata/site.zip")
+	if err != nil {
+		log.Fatal(err)
+	}
+	members, err := archive.NewExpander(archive.Options{MaxDepth: 2}).Expand(ctx, file, []byte("PK\x03\x04"))
+	if err != nil || members == nil {
+		log.Fatal("not opened as an archive: ", err)
+	}
+	for obj, err := range members.Objects(ctx, sources.Range{}) {
+		if err != nil {
+			log.Fatal(err)
+		}
+		if !obj.Container {
+			fmt.Println(obj.URI, obj.Member)
+		}
+	}
+	if closer, ok := members.(io.Closer); ok {
+		fmt.Println(closer.Close())
+	}
+	// Output:
+	// testdata/site.zip [img/logo.jpg]
+	// testdata/site.zip [secret.txt]
+	// <nil>
+}
