@@ -17,11 +17,11 @@ lint:
 	go vet ./...
 	golangci-lint run ./...
 
-# Each fuzz target in turn.
+# Each fuzz target in turn. Minimizing large inputs would take nearly all the time.
 fuzz:
 	@set -e; for package in $$(go list ./...); do \
 		for target in $$(go test -list '^Fuzz' $$package | grep '^Fuzz'); do \
-			go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) $$package; \
+			go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 0 $$package; \
 		done; \
 	done
 
