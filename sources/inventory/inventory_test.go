@@ -214,6 +214,7 @@ func TestDataFilesAreFound(t *testing.T) {
 		}
 	}
 	found("by the folder", filepath.Dir(r.save(t)))
+	found("by the folder in a bucket", strings.TrimSuffix(r.upload(store, "folders", ""), "/manifest.json"))
 	found("copied to another bucket", r.upload(store, "copies", "last-week/"))
 	found("downloaded to one folder", report{manifestKey: r[manifestKey], filepath.Dir(manifestKey) + "/0": r[dataKey(0)]}.save(t))
 	r.upload(store, "reports", "")
