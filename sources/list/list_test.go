@@ -115,6 +115,7 @@ func TestOddAndBadLines(t *testing.T) {
 		"s3://b/ends in a space ":          "s3://b/ends in a space ",
 		"s3://b/two\nlines\x00":            "s3://b/two\nlines",
 		"HTTP://example.com/a b#top":       "http://example.com/a%20b",
+		"# old\rs3://b/k\n":                "# old\rs3://b/k not-found",
 		"url":                              "url not-found",
 		".":                                ". unsupported",
 		"gs://b/k":                         "gs://b/k unsupported",

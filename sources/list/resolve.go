@@ -42,7 +42,7 @@ func (s *Source) resolve(ctx context.Context, l line) (sources.Object, bool) {
 		// A file of exactly this name comes first, so that no name is ever taken for a comment or for padding.
 		if _, err := os.Lstat(l.text); err == nil {
 			name = l.text
-		} else if name == "" || tidy[0] == '#' {
+		} else if name == "" || isComment(tidy) {
 			return sources.Object{}, false
 		}
 		obj, err = fileObject(name)
@@ -56,6 +56,9 @@ func (s *Source) resolve(ctx context.Context, l line) (sources.Object, bool) {
 	}
 	return obj, true
 }
+
+// isComment is false where a list mixes line endings, since other lines may then follow the comment.
+func isComment(text string) bool { return text[0] == '#' && !strings.ContainsAny(text, "\r\n") }
 
 // unquote undoes the quotes that a spreadsheet or "Copy as path" puts around a line.
 func unquote(text string) (string, bool) {
