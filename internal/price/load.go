@@ -63,7 +63,7 @@ type setter func(*yaml.Node) error
 func (t *Table) override(data []byte) error {
 	var doc yaml.Node
 	if err := yaml.Unmarshal(data, &doc); err != nil {
-		return err
+		return fmt.Errorf("%w; write 'key: value' lines, with plain spaces and no tabs", err)
 	}
 	if len(doc.Content) == 0 {
 		return errors.New("the file has no prices")
