@@ -65,6 +65,9 @@ func (f *reportFlags) settle(files []string) error {
 	if f.output == "-" {
 		f.output = ""
 	}
+	if slices.ContainsFunc(slices.Concat(files, f.summaries, []string{f.output}), urlScheme.MatchString) {
+		return errors.New("report reads and writes local files, not URLs: download the results, or pipe them in as -")
+	}
 	switch name := strings.ToLower(f.output); {
 	case f.format != "":
 		if !slices.Contains(reportFormats, f.format) {
@@ -101,7 +104,7 @@ func (a *app) report(ctx context.Context, f *reportFlags, files []string) error 
 	if err != nil {
 		return err
 	}
-	audit := &report.Audit{Files: files, Summary: summary, Version: version()}
+	audit := &report.Audit{Files: files, Summary: summary, FewerSummaries: len(f.summaries) < len(files), Version: version()}
 	if f.output == "" {
 		err = a.writeReport(ctx, f, audit, a.stdout)
 	} else {
@@ -112,6 +115,9 @@ func (a *app) report(ctx context.Context, f *reportFlags, files []string) error 
 	}
 	if summary != nil && !audit.SummaryFits() {
 		a.warn("the results have more rows than the summary counts, so it was ignored: give the summary of each scan that wrote them")
+		err = &exitError{code: exitIncomplete}
+	} else if audit.LacksRows() {
+		a.warn("the results lack rows that the summary counts: give the whole file that the scan wrote")
 		err = &exitError{code: exitIncomplete}
 	}
 	for _, name := range audit.CutOff {

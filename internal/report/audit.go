@@ -18,6 +18,8 @@ type Audit struct {
 	CutOff []string
 	// Summary is nil if nothing is known of the scan but its rows.
 	Summary *scanner.Summary
+	// FewerSummaries says that Summary adds up fewer scans than there are Files.
+	FewerSummaries bool
 	// Version is that of bulksniff.
 	Version string
 

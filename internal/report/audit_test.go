@@ -15,6 +15,7 @@ import (
 
 	"github.com/bulksniff/bulksniff/scanner"
 	"github.com/bulksniff/bulksniff/sniff/verdict"
+	"github.com/bulksniff/bulksniff/sources"
 )
 
 var manyRows = flag.Int("rows", 15_000, "number of rows for TestPageStaysSmall")
@@ -167,6 +168,9 @@ func TestCoverage(t *testing.T) {
 			[]string{"in what was read", "before the scan stopped", "disk full"}},
 		{"cold", nil, &scanner.Summary{Complete: true, Tally: scanner.Tally{Objects: 7, Skipped: 2}},
 			[]string{"in what was read", "Read 5 of 7", "2 objects were judged by metadata alone"}},
+		{"excluded", nil, &scanner.Summary{Complete: true, Excluded: 90, Tally: scanner.Tally{Objects: 7}},
+			[]string{"in what was read", "90 objects were left out"}},
+		{"no common folder", []scanner.Result{denied("s3://b/a"), denied("https://h/a")}, nil, []string{"several sources"}},
 		{"sample", nil, &scanner.Summary{Complete: true, Tally: scanner.Tally{Objects: 7}, Sample: &scanner.Sample{
 			Percent: 0.5, Listed: 1400, Dangerous: scanner.Estimate{High: 490},
 		}}, []string{"in what was read", "in a 0.5% sample", "Of all 1,400 objects listed, about 0 (0 to 490) are dangerous"}},
@@ -209,6 +213,28 @@ func TestReadSummaries(t *testing.T) {
 		if _, err := ReadSummaries([]string{first, file(content)}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", content, err, want)
 		}
+	}
+}
+
+func TestStoredSummaryStillOpens(t *testing.T) {
+	got, err := ReadSummaries([]string{"testdata/summary-v1.json"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := &scanner.Summary{
+		Version: 1, Sources: []string{"s3://uploads"}, Started: day(1), Finished: day(2), Stopped: "stopped by a signal",
+		Tally: scanner.Tally{
+			Objects: 51, Mislabeled: 16, Dangerous: 24, Errors: 3, Skipped: 2,
+			BySeverity: map[verdict.Severity]int64{verdict.High: 24, verdict.Low: 16},
+			ByRule:     map[verdict.Rule]int64{verdict.GenericType: 16, verdict.ScriptSeen: 24},
+			ByError:    map[sources.Code]int64{sources.CodeNotFound: 3},
+			BySkip:     map[sources.SkipReason]int64{sources.SkipColdStorage: 2},
+		},
+		Known:  scanner.Tally{Objects: 1, Errors: 1},
+		Reused: 4, Vanished: 5, Excluded: 6, Ignored: 7,
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
 	}
 }
 

@@ -42,6 +42,20 @@ func (a *Audit) SummaryFits() bool {
 		a.rows.Errors <= s.Errors && a.rows.Skipped <= s.Skipped
 }
 
+// LacksRows reports whether a complete scan wrote rows that the results no longer have. It goes by those that
+// --min-severity cannot hide.
+func (a *Audit) LacksRows() bool {
+	s := a.Summary
+	return s != nil && s.Complete && (a.rows.Errors < s.Errors-s.Known.Errors || a.rows.Skipped < s.Skipped ||
+		a.rows.BySeverity[verdict.High] < s.BySeverity[verdict.High]-s.Known.BySeverity[verdict.High])
+}
+
+// succeeded reports whether nothing is known to be missing from the results.
+func (a *Audit) succeeded() bool {
+	s := a.Summary
+	return a.rows.Errors == 0 && len(a.CutOff) == 0 && (s == nil || s.Complete && s.Errors == 0 && a.SummaryFits() && !a.LacksRows())
+}
+
 func (a *Audit) overview() overview {
 	o := overview{Subject: nameSome(a.Files), Totals: a.rows, Coverage: "Coverage is unknown"}
 	switch s := a.Summary; {
@@ -52,6 +66,10 @@ func (a *Audit) overview() overview {
 		o.note("The results have more rows than the summary counts, so they are not from the same scan, and the summary was ignored.")
 	default:
 		o.useSummary(s)
+		if a.FewerSummaries {
+			o.Whole = false
+			o.note("There are more result files than summaries. The coverage of a scan without one is unknown.")
+		}
 	}
 	if len(a.CutOff) > 0 {
 		o.Whole = false
@@ -82,7 +100,7 @@ func (o *overview) useSummary(s *scanner.Summary) {
 		o.Finished = s.Finished.UTC().Format("2006-01-02 15:04 UTC")
 	}
 	o.Coverage = fmt.Sprintf("Read %s of %s", text.Number(s.Objects-s.Errors-s.Skipped), text.Count(s.Objects, "object"))
-	o.Whole = s.Complete && s.Errors+s.Skipped == 0 && s.Sample == nil && s.Objects > 0
+	o.Whole = s.Complete && s.Errors+s.Skipped+s.Excluded == 0 && s.Sample == nil && s.Objects > 0
 	if !s.Complete {
 		o.Coverage += " before the scan stopped"
 		o.note("The scan is incomplete: %s. An unknown number of objects were never reached.", sentence(cmp.Or(s.Stopped, "it did not end")))
@@ -183,6 +201,9 @@ func nameSome(names []string) string {
 	const shown = 5
 	var parts []string
 	for _, name := range names[:min(len(names), shown)] {
+		if name == "-" {
+			name = "(standard input)"
+		}
 		parts = append(parts, text.Name(clip(name, maxNameLength)))
 	}
 	if len(names) > shown {

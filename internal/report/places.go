@@ -48,11 +48,14 @@ type place struct {
 	first, last time.Time
 	// rest marks what remains of a folder once other places have been named.
 	rest bool
+	// rooted says that some of the objects have a URL or an absolute path.
+	rooted bool
 }
 
 func placeOf(r *scanner.Result) place {
 	p := place{folder: folderOf(r), count: 1, first: r.Modified, last: r.Modified}
 	p.counts[r.Severity] = 1
+	p.rooted = strings.HasPrefix(p.folder, "/") || strings.Contains(p.folder, "://") || windowsPath.MatchString(p.folder)
 	return p
 }
 
@@ -63,6 +66,7 @@ func (p *place) add(o place) {
 		p.folder = commonFolder(p.folder, o.folder)
 	}
 	p.count += o.count
+	p.rooted = p.rooted || o.rooted
 	p.counts.add(o.counts)
 	if !o.first.IsZero() && (p.first.IsZero() || o.first.Before(p.first)) {
 		p.first = o.first
@@ -74,7 +78,9 @@ func (p *place) add(o place) {
 
 func (p *place) name() string {
 	name := text.Name(p.folder)
-	if p.folder == "" {
+	if p.folder == "" && p.rooted {
+		name = "several sources"
+	} else if p.folder == "" {
 		name = "./"
 	}
 	if p.rest {

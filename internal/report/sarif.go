@@ -90,7 +90,7 @@ func (s *SARIF) Finish(a *Audit) error {
 	run := sarifRunEnd{
 		OriginalURIBaseIDs: map[string]sarifArtifact{s3Base: {Description: &sarifText{"An S3 store. Each path is a bucket and a key."}}},
 		Invocations: []sarifInvocation{{
-			ExecutionSuccessful: o.Totals.Errors == 0 && len(a.CutOff) == 0 && (a.Summary == nil || a.Summary.Complete),
+			ExecutionSuccessful: a.succeeded(),
 			Notifications:       []sarifNotification{{Level: "note", Message: plainMessage(strings.Join(append([]string{o.Coverage + "."}, o.Notes...), " "))}},
 		}},
 		Properties: o.Totals,
