@@ -35,7 +35,9 @@ func (s *sourceSet) openLists(ctx context.Context, f *fleetFlags) error {
 		case slices.ContainsFunc(s.inputs, func(input scanner.Input) bool { return input.Name == name }):
 			err = fmt.Errorf("%s is given twice", name)
 		default:
-			err = open(ctx, name)
+			if err = checkLocation(flag, name); err == nil {
+				err = open(ctx, name)
+			}
 		}
 		if err != nil {
 			return err

@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/bulksniff/bulksniff/internal/awsconf"
 	"github.com/bulksniff/bulksniff/internal/baseline"
 	"github.com/bulksniff/bulksniff/internal/shard"
 	"github.com/bulksniff/bulksniff/internal/text"
@@ -40,7 +39,10 @@ rows and exits 3.`,
 			if len(args) != 1 || args[0] == "" {
 				return usageError(cmd, errors.New("name the one folder that the shards wrote to"))
 			}
-			if awsconf.IsURL(f.outputPath) {
+			if err := checkLocation("merge", args[0]); err != nil {
+				return usageError(cmd, err)
+			}
+			if urlScheme.MatchString(f.outputPath) {
 				return usageError(cmd, errors.New("merge writes to a local file or to stdout"))
 			}
 			return a.merge(cmd.Context(), &f, args[0])

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -10,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/bulksniff/bulksniff/internal/awsconf"
 	"github.com/bulksniff/bulksniff/internal/shard"
 	"github.com/bulksniff/bulksniff/scanner"
 	"github.com/bulksniff/bulksniff/sink"
@@ -55,8 +55,6 @@ func (f *scanFlags) checkShard() error {
 		return errors.New("--shard needs --shards FILE, which split writes")
 	case f.outputPath == "" || f.outputPath == "-":
 		return errors.New("--shards needs -o DIR, a folder that all the tasks can write to, local or on S3")
-	case urlScheme.MatchString(f.outputPath) && !awsconf.IsURL(f.outputPath):
-		return errors.New("with --shards, -o takes a local folder or an s3:// URL")
 	case f.format != "" && f.format != sink.FormatJSONL:
 		return errors.New("a shard's rows are always JSONL: give --format to merge")
 	case f.stateDir != "":
@@ -65,7 +63,7 @@ func (f *scanFlags) checkShard() error {
 	if info, err := os.Stat(f.outputPath); err == nil && !info.IsDir() {
 		return fmt.Errorf("with --shards, -o names a folder, and %s is a file", f.outputPath)
 	}
-	return nil
+	return cmp.Or(checkLocation("--shards", f.fleet.shards), checkLocation("-o", f.outputPath))
 }
 
 // completeShard returns the summary of the attempt that counts, or of this one if it failed.
@@ -122,6 +120,10 @@ func (a *app) completeShard(ctx context.Context, flags *scanFlags, args []string
 	if pinOf(source) != plan.Source.Pin {
 		return none, fmt.Errorf("%s has changed since it was split: put it back, or split it again for a new run", name)
 	}
+	// A mount that one node lacks must not pass for a clean shard.
+	if plan.Source.Kind == shard.Directory && plan.Shards[index].Objects > 0 && !flags.allowEmpty && isEmpty(ctx, source) {
+		return none, fmt.Errorf("%s has no files here, and had some when it was split: check that it is mounted, or pass --allow-empty", name)
+	}
 	attempt, err := run.Begin(index)
 	if err != nil {
 		return none, err
@@ -137,6 +139,13 @@ func (a *app) completeShard(ctx context.Context, flags *scanFlags, args []string
 		a.remark(flags.quiet, "another task completed shard %d first, and its rows count", index)
 	}
 	return summary, err
+}
+
+func isEmpty(ctx context.Context, source sources.Source) bool {
+	for range source.Objects(ctx, sources.Range{}) {
+		return false
+	}
+	return true
 }
 
 func (a *app) remark(quiet bool, format string, args ...any) {

@@ -58,13 +58,27 @@ func (s *Store) openObject(ctx context.Context, url string) (io.ReadCloser, erro
 	}
 	out, err := o.client.GetObject(ctx, &s3.GetObjectInput{Bucket: o.bucket, Key: o.key})
 	if err == nil {
-		return out.Body, nil
+		return download{out.Body, o}, nil
 	}
 	if refusal := awsconf.Refusal(err); refusal != nil && refusal.Status == http.StatusNotFound && refusal.Code != "NoSuchBucket" {
 		return nil, &fs.PathError{Op: "open", Path: url, Err: fs.ErrNotExist}
 	}
 	// Without the right to list, S3 answers "denied" for a key that is not there.
 	return nil, o.failure("read", err, "s3:GetObject and s3:ListBucket")
+}
+
+// A download says that it is worth trying again if it breaks off.
+type download struct {
+	io.ReadCloser
+	object *object
+}
+
+func (d download) Read(p []byte) (int, error) {
+	n, err := d.ReadCloser.Read(p)
+	if err != nil && err != io.EOF { //nolint:errorlint // io.EOF is never wrapped
+		err = d.object.failure("read", err, "s3:GetObject")
+	}
+	return n, err
 }
 
 func (s *Store) putObject(ctx context.Context, url string, data *io.SectionReader, mode putMode) error {
