@@ -182,14 +182,14 @@ func TestShardsAreEvenAndListLittle(t *testing.T) {
 			return fmt.Sprintf("01000/one/deep/folder/IMG_%07d.jpg", i*i/objects+i)
 		},
 	} {
-		for how, effort := range map[string][]string{"counted": nil, "estimated": {"--probes", "23"}} {
+		for how, effort := range map[string][]string{"counted": nil, "estimated": {"--probes", "40"}} {
 			t.Run(name+" and "+how, func(t *testing.T) {
 				f := newFleetTest(t, &s3test.Store{PageSize: 200})
 				f.store.Synthesize("uploads", objects, key, s3test.Typed("text/plain", "x"))
 				f.run(exitOK, "scan", "s3://uploads", "--exclude", "*.jpg", "--allow-empty")
 				oneScan := f.store.Counts().Lists
 
-				if got := f.run(exitOK, append([]string{"split", "s3://uploads", "--shards", "6", "-o", "s3://audit/shards.json"}, effort...)...); !strings.Contains(got.stderr, how) {
+				if got := f.run(exitOK, append([]string{"split", "s3://uploads", "--shards", "6", "-o", "s3://audit/shards.json"}, effort...)...); !strings.Contains(got.stderr, how) || strings.Contains(got.stderr, "uneven") {
 					t.Errorf("split says %q", got.stderr)
 				}
 				before := f.store.Counts().Lists
@@ -205,6 +205,16 @@ func TestShardsAreEvenAndListLittle(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestSplitWarnsWhenItsProbesDisagree(t *testing.T) {
+	f := newFleetTest(t, &s3test.Store{PageSize: 10})
+	f.store.Synthesize("uploads", 12_000, func(i int) string {
+		return fmt.Sprintf("%03d/%05d.jpg", min(i/20, 50), i) // fifty small folders and a large one
+	}, s3test.Typed("text/plain", "x"))
+	if got := f.run(exitOK, "split", "s3://uploads", "--shards", "6", "--probes", "20", "-q"); !strings.Contains(got.stderr, "may be very uneven") {
+		t.Errorf("split says %q", got.stderr)
 	}
 }
 
@@ -304,6 +314,25 @@ func TestStoppedShardAsksForARetry(t *testing.T) {
 		t.Errorf("a finished shard made %d reads", store.Counts().Gets-reads)
 	}
 	f.sameRows(f.run(exitIncomplete, "scan", "s3://uploads").stdout, f.run(exitIncomplete, "merge", "run").stdout)
+}
+
+func TestBrokenDownloadAsksForARetry(t *testing.T) {
+	var broken atomic.Value
+	f := newFleetTest(t, &s3test.Store{Intercept: func(w http.ResponseWriter, r *s3test.Request) bool {
+		if r.Key != broken.Load() {
+			return false
+		}
+		w.Header().Set("Content-Length", "1000")
+		fmt.Fprint(w, "s3://")
+		return true
+	}})
+	f.run(exitOK, "split", "--from", f.writeList(f.fillUploads()), "--shards", "1", "-o", "s3://audit/shards.json")
+	for _, key := range []string{"shards.json", "list.txt"} {
+		broken.Store(key)
+		f.run(exitIncomplete, "scan", "--shards", "s3://audit/shards.json", "--shard", "0", "-o", "s3://audit/run")
+	}
+	broken.Store("run/run.json")
+	f.run(exitIncomplete, "merge", "s3://audit/run")
 }
 
 func TestListsAndInventoriesResume(t *testing.T) {

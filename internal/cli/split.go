@@ -18,7 +18,7 @@ import (
 
 type splitFlags struct {
 	shards          int
-	probes          int
+	probes          int64
 	exact           bool
 	inventory, from string
 	// scan holds the flags that mean what they do for scan.
@@ -33,8 +33,8 @@ func (a *app) splitCommand() *cobra.Command {
 		Long: `Write a file of key ranges with about as many objects each. Every task then runs scan --shards FILE -o DIR, and
 merge DIR puts the results together.
 
-A SOURCE is s3://bucket[/prefix] or a directory; --inventory and --from take its place. No object is read. A bucket of
-up to ten million objects is counted, and a larger one is estimated from a sample of its listing.`,
+A SOURCE is s3://bucket[/prefix] or a directory; --inventory and --from take its place. No object is read. A large
+bucket is estimated from a sample of its listing, and one of some millions is counted, which takes fewer requests.`,
 		Example: `  bulksniff split s3://uploads --shards 200 -o shards.json
   bulksniff split --inventory s3://reports/uploads/all/2026-03-01T01-00Z/manifest.json --shards 1000 -o s3://audit/march/shards.json`,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -56,7 +56,7 @@ up to ten million objects is counted, and a larger one is estimated from a sampl
 			fs.BoolVarP(&f.scan.quiet, "quiet", "q", false, "print no progress and no summary")
 		}},
 		flagGroup{"Effort", func(fs *pflag.FlagSet) {
-			fs.IntVar(&f.probes, "probes", 0, "estimate a large bucket from about `N` list requests (default: 150 a shard, at least 20,000)")
+			fs.Int64Var(&f.probes, "probes", 0, "estimate a bucket from about `N` list requests (default: until more no longer change the cuts)")
 			fs.BoolVar(&f.exact, "exact", false, "list the whole bucket once, however large")
 			fs.Float64Var(&f.scan.rate, "rate", 0, "send at most `N` requests a second")
 		}},
@@ -87,7 +87,7 @@ func (f *splitFlags) source(args []string) (shard.Source, error) {
 	case awsconf.IsURL(named[0]):
 		source.Kind = shard.Bucket
 	}
-	return source, nil
+	return source, checkLocation("-o", f.scan.outputPath)
 }
 
 func (a *app) split(ctx context.Context, f *splitFlags, source shard.Source) error {
@@ -110,9 +110,9 @@ func (a *app) split(ctx context.Context, f *splitFlags, source shard.Source) err
 		return fmt.Errorf("%s is a stream, and every task must read it: save it to a file", name)
 	}
 
-	shards, how, err := a.divide(ctx, f, source, opened)
+	division, err := a.divide(ctx, f, source, opened)
 	if errors.Is(err, shard.ErrEmpty) && f.scan.allowEmpty {
-		shards, err = shard.Undivided(f.shards), nil
+		division.Shards, err = shard.Undivided(f.shards), nil
 	} else if errors.Is(err, shard.ErrEmpty) {
 		err = fmt.Errorf("%w: check for a typo, or pass --allow-empty", err)
 	}
@@ -120,7 +120,7 @@ func (a *app) split(ctx context.Context, f *splitFlags, source shard.Source) err
 		return retryable(fmt.Errorf("cannot split %s: %w", name, err))
 	}
 
-	plan := shard.NewPlan(source, shards)
+	plan := shard.NewPlan(source, division.Shards)
 	if path == "" || path == "-" {
 		_, err = a.stdout.Write(plan.Encode())
 	} else {
@@ -129,57 +129,61 @@ func (a *app) split(ctx context.Context, f *splitFlags, source shard.Source) err
 		err = plan.Write(ctx, store, path)
 	}
 	if err == nil && !f.scan.quiet {
-		fmt.Fprintln(a.stderr, describeSplit(shards, how))
+		fmt.Fprintln(a.stderr, describeSplit(source.Kind, division))
+	}
+	if err == nil && division.Doubtful {
+		a.warn("the shards hold every key, but may be very uneven, since the last probes still found large folders: " +
+			"split an --inventory, or give --exact or more --probes")
 	}
 	return retryable(err)
 }
 
-// divide also says how the sizes of the shards are known.
-func (a *app) divide(ctx context.Context, f *splitFlags, source shard.Source, opened sources.Source) (shards []shard.Shard, how string, err error) {
+func (a *app) divide(ctx context.Context, f *splitFlags, source shard.Source, opened sources.Source) (d shard.Division, err error) {
 	if report, ok := opened.(*inventory.Source); ok {
 		ranges, err := report.Split(ctx, f.shards)
 		for _, r := range ranges {
-			shards = append(shards, shard.Of(r))
+			d.Shards = append(d.Shards, shard.Of(r))
 		}
-		return shards, "by the sizes of the inventory's files", err
+		return d, err
 	}
-
-	budget, limit := f.probes, int64(0)
-	if budget == 0 {
-		budget = shard.Budget(f.shards)
+	counting, probing := a.newProgress("object", -1, f.scan.quiet), a.newProgress("probe", -1, f.scan.quiet)
+	defer counting.clear()
+	defer probing.clear()
+	progress := shard.Progress{
+		Counted: func(listed int64) { counting.update(listed, "counting") },
+		Probed:  func(pages int64) { probing.update(pages, "") },
 	}
-	if source.Kind == shard.Bucket && !f.exact {
-		limit = int64(min(budget, shard.Budget(1))) * 500 // half the pages that probing would take
-	}
-	bar := a.newProgress("object", -1, f.scan.quiet)
-	shards, err = shard.Count(ctx, opened, f.shards, limit, func(listed int64) { bar.update(listed, "counting") })
-	if bar.clear(); !errors.Is(err, shard.ErrTooMany) {
-		return shards, "counted", err
+	if source.Kind != shard.Bucket || f.exact {
+		return shard.Count(ctx, opened, f.shards, progress.Counted)
 	}
 
 	session, err := awsconf.Load(ctx, f.scan.s3.settings())
 	if err != nil {
-		return nil, "", err
+		return d, err
 	}
 	defer session.Close()
 	pages, err := shard.Pages(session, string(source.Location), source.Versions, f.scan.rate)
 	if err != nil {
-		return nil, "", err
+		return d, err
 	}
-	bar = a.newProgress("probe", -1, f.scan.quiet)
-	defer bar.clear()
-	shards, err = shard.Probe(ctx, pages, f.shards, budget, func(done int64) { bar.update(done, "") })
-	return shards, "estimated", err
+	if f.probes > 0 {
+		return shard.Probe(ctx, pages, f.shards, f.probes, progress.Probed)
+	}
+	return shard.SplitBucket(ctx, opened, pages, f.shards, progress)
 }
 
-func describeSplit(shards []shard.Shard, how string) string {
+func describeSplit(kind shard.Kind, d shard.Division) string {
+	line := fmt.Sprintf("%s, numbered 0 to %d", text.Count(int64(len(d.Shards)), "shard"), len(d.Shards)-1)
+	if kind == shard.Inventory {
+		return line + " (by the sizes of the inventory's files)"
+	}
 	var total, largest int64
-	for _, s := range shards {
+	for _, s := range d.Shards {
 		total, largest = total+s.Objects, max(largest, s.Objects)
 	}
-	line := fmt.Sprintf("%s, numbered 0 to %d", text.Count(int64(len(shards)), "shard"), len(shards)-1)
-	if total == 0 {
-		return line + " (" + how + ")"
+	how := "counted"
+	if d.Probes > 0 {
+		how = "estimated from " + text.Count(d.Probes, "probe")
 	}
 	return fmt.Sprintf("%s: %s, %s in the largest (%s)", line, text.Count(total, "object"), text.Number(largest), how)
 }

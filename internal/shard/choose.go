@@ -4,12 +4,18 @@ import (
 	"cmp"
 	"math/rand/v2"
 	"slices"
+	"sync/atomic"
 )
 
 // A prober decides which nodes the requests are spent on.
 type prober struct {
+	list     PageFunc
+	pages    atomic.Int64 // listed so far
+	progress func(pages int64)
+
 	root   *node
 	shards int
+	slices int // how finely the keys must be known
 	width  int // nodes expanded at once
 	// descents holds the path of each descent that is under way.
 	descents [][]*node
@@ -93,7 +99,7 @@ func (p *prober) choose(round []*node) []*node {
 func (p *prober) gather(open []candidate, n *node, share float64) []candidate {
 	if n.parts == nil {
 		doubt, luck := n.doubt+0.01, 1+p.random.Float64()/4
-		if n.size > p.root.size/float64(8*p.shards) {
+		if n.size > p.root.size/float64(8*p.slices) {
 			doubt++ // too large to lie between two cuts
 		}
 		return append(open, candidate{node: n, gain: n.size * doubt * luck, reach: share * min(doubt, 0.3) * luck})

@@ -10,17 +10,21 @@ import (
 )
 
 var (
-	// ErrTooMany says that Count gave up at its limit.
-	ErrTooMany = errors.New("too many objects to count")
 	// ErrEmpty says that there is nothing to split.
 	ErrEmpty = errors.New("it holds no object")
 
 	errUnordered = errors.New("the store does not list in byte order, so key ranges cannot divide it: split an inventory or a --from list instead")
 )
 
-// Count lists src once, reading nothing, and cuts it into n shards of equal size. With a limit above 0 it stops
-// after that many objects. It calls progress with the number listed so far.
-func Count(ctx context.Context, src sources.Source, n int, limit int64, progress func(listed int64)) ([]Shard, error) {
+// Count lists src once, reading nothing, and cuts it into n shards of equal size. It calls progress with the
+// number listed so far.
+func Count(ctx context.Context, src sources.Source, n int, progress func(listed int64)) (Division, error) {
+	shards, err := count(ctx, src, n, func(listed int64) error { progress(listed); return nil })
+	return Division{Shards: shards}, err
+}
+
+// count stops when goOn returns an error.
+func count(ctx context.Context, src sources.Source, n int, goOn func(listed int64) error) ([]Shard, error) {
 	// Every stride-th key is kept. The stride doubles as the listing grows, which bounds memory.
 	var (
 		kept   []string
@@ -31,11 +35,10 @@ func Count(ctx context.Context, src sources.Source, n int, limit int64, progress
 		if err != nil {
 			return nil, err
 		}
-		if listed++; limit > 0 && listed > limit {
-			return nil, ErrTooMany
-		}
-		if listed%1024 == 0 {
-			progress(listed)
+		if listed++; listed%1024 == 0 {
+			if err := goOn(listed); err != nil {
+				return nil, err
+			}
 		}
 		if listed%stride != 0 {
 			continue

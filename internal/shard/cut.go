@@ -32,5 +32,19 @@ func cut(pieces []piece, n int) []Shard {
 	return shards
 }
 
+// imbalance returns the size of the largest shard over the mean, by what the pieces say.
+func imbalance(shards []Shard, pieces []piece) float64 {
+	var total, size, largest float64
+	at := 0
+	for _, p := range pieces {
+		for ; at < len(shards)-1 && p.first >= string(shards[at].Through); at++ {
+			size = 0
+		}
+		total, size = total+p.size, size+p.size
+		largest = max(largest, size)
+	}
+	return largest * float64(len(shards)) / total
+}
+
 // Undivided returns n shards for a source that is empty now. The last holds whatever comes later.
 func Undivided(n int) []Shard { return cut([]piece{{first: " "}}, n) }

@@ -125,5 +125,8 @@ func layouts(total int64) map[string][]run {
 		"Zipf tenants":        zipf(total, 1000, 1, tenant, hashes),
 		"Zipf named tenants":  zipf(total, 300, 1.2, word, base62),
 		"Zipf serial tenants": zipf(total, 1000, 1, tenant, serial),
+		"many Zipf tenants":   zipf(total, 20_000, 1, numberedFolder, hashes),
 	}
 }
+
+func numberedFolder(i int) string { return fmt.Sprint("tenants/", i, "/") }

@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -15,49 +14,97 @@ import (
 // concurrent use. The page is not empty if more follow.
 type PageFunc func(ctx context.Context, after string) (keys []string, more bool, err error)
 
+const (
+	// tolerance is how many times the mean a shard may turn out to be, for the cuts to count as confirmed.
+	tolerance = 1.25
+	atOnce    = 128
+)
+
 // Probe cuts a listing of any size into n shards of about equal size, from about budget pages of it. It calls progress
 // with the number of pages so far.
 //
 // It is a stratified form of Knuth's estimate of the size of a tree: a prefix that has not been looked into is taken
 // to be as large as the nearest ones of its shape that have. The ranges always cover every key. Only their sizes
 // depend on the estimate.
-func Probe(ctx context.Context, list PageFunc, n, budget int, progress func(pages int64)) ([]Shard, error) {
-	var pages atomic.Int64
-	checked := func(ctx context.Context, after string) ([]string, bool, error) {
-		pages.Add(1)
-		keys, more, err := list(ctx, after)
-		switch {
-		case err != nil:
-		case len(keys) == 0 && more:
-			err = errors.New("the store gave an empty page, and said that more follow")
-		case len(keys) > 0 && (keys[0] <= after || !slices.IsSorted(keys)):
-			err = errUnordered
-		}
-		return keys, more, err
+func Probe(ctx context.Context, list PageFunc, n int, budget int64, progress func(pages int64)) (Division, error) {
+	return newProber(list, n, progress).divide(ctx, budget, budget)
+}
+
+func newProber(list PageFunc, n int, progress func(pages int64)) *prober {
+	return &prober{list: list, progress: progress, root: &node{}, shards: n, slices: n, random: rand.New(rand.NewPCG(1, 1))}
+}
+
+// divide takes from least to most pages. The estimate goes wrong where a few folders among very many are huge, so the
+// pages are doubled until the second half of them confirms the cuts that the first half gave.
+func (p *prober) divide(ctx context.Context, least, most int64) (Division, error) {
+	// A surprise that is small beside a few large shards warns of a greater one, so the check is made on finer cuts
+	// where there are probes enough for that.
+	if least >= usualProbes(1) {
+		p.slices = max(p.shards, 200)
 	}
-	p := &prober{root: &node{}, shards: n, width: min(max(budget/400, 6), 128), random: rand.New(rand.NewPCG(1, 1))}
-	for round := []*node{p.root}; len(round) > 0; {
+	var earlier []Shard
+	for allowance := (least + 1) / 2; ; allowance *= 2 {
+		whole, err := p.explore(ctx, allowance)
+		if err != nil {
+			return Division{}, err
+		}
+		pieces := p.root.appendPieces(nil)
+		if len(pieces) == 0 {
+			return Division{}, ErrEmpty
+		}
+		// A key that itself holds the character beyond can be met twice, and so out of turn.
+		slices.SortStableFunc(pieces, func(a, b piece) int { return strings.Compare(a.first, b.first) })
+		confirmed := whole || earlier != nil && imbalance(earlier, pieces) <= tolerance
+		if confirmed || earlier != nil && allowance > most/2 {
+			return Division{Shards: cut(pieces, p.shards), Probes: p.pages.Load(), Doubtful: !confirmed}, nil
+		}
+		earlier = cut(pieces, p.slices)
+	}
+}
+
+// explore looks into the tree until about so many pages have been listed in all, or the whole of it is known.
+func (p *prober) explore(ctx context.Context, allowance int64) (whole bool, err error) {
+	p.width = int(max(min(allowance, mostProbes)/400, 6)) // each round goes over the whole tree, so they must be few
+	for round := p.next(allowance); len(round) > 0; round = p.next(allowance) {
 		group, ctx := errgroup.WithContext(ctx)
+		group.SetLimit(atOnce)
 		for _, n := range round {
-			group.Go(func() error { return n.expand(ctx, checked) })
+			group.Go(func() error { return n.expand(ctx, p.page) })
 		}
 		if err := group.Wait(); err != nil {
-			return nil, err
+			return false, err
 		}
-		progress(pages.Load())
+		p.progress(p.pages.Load())
 		estimate(p.root)
-		if round = p.descend(); pages.Load() < int64(budget) {
-			round = p.choose(round)
-		}
 	}
 	estimate(p.root) // with the descents that ended last
-	pieces := p.root.appendPieces(nil)
-	if len(pieces) == 0 {
-		return nil, ErrEmpty
+	return len(p.gather(nil, p.root, 1)) == 0, nil
+}
+
+// next returns the nodes to expand. Past the allowance it only ends the descents that are under way.
+func (p *prober) next(allowance int64) []*node {
+	if p.root.parts == nil {
+		return []*node{p.root}
 	}
-	// A key that itself holds the character beyond can be met twice, and so out of turn.
-	slices.SortStableFunc(pieces, func(a, b piece) int { return strings.Compare(a.first, b.first) })
-	return cut(pieces, n), nil
+	round := p.descend()
+	if p.pages.Load() < allowance {
+		round = p.choose(round)
+	}
+	return round
+}
+
+// page is p.list, counted and checked.
+func (p *prober) page(ctx context.Context, after string) ([]string, bool, error) {
+	p.pages.Add(1)
+	keys, more, err := p.list(ctx, after)
+	switch {
+	case err != nil:
+	case len(keys) == 0 && more:
+		err = errors.New("the store gave an empty page, and said that more follow")
+	case len(keys) > 0 && (keys[0] <= after || !slices.IsSorted(keys)):
+		err = errUnordered
+	}
+	return keys, more, err
 }
 
 func (n *node) appendPieces(pieces []piece) []piece {
@@ -73,6 +120,3 @@ func (n *node) appendPieces(pieces []piece) []piece {
 	}
 	return pieces
 }
-
-// Budget is the number of pages that is worth spending on a split into n shards. At S3's prices, 20,000 cost ten cents.
-func Budget(n int) int { return max(20_000, 150*min(n, 2000)) }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"flag"
-	"fmt"
 	"iter"
 	"math/rand/v2"
 	"slices"
@@ -14,7 +13,7 @@ import (
 	"github.com/bulksniff/bulksniff/sources"
 )
 
-var billions = flag.Bool("billions", false, "probe simulated buckets of ten billion keys, which takes minutes")
+var billions = flag.Bool("billions", false, "probe simulated buckets of ten billion keys, which takes ten minutes")
 
 func check(t testing.TB, err error) {
 	t.Helper()
@@ -44,39 +43,67 @@ func largest(t *testing.T, k *keyspace, shards []Shard) float64 {
 var oneOfEachKind = []string{"hashes", "mixed names", "growing serial days", "Zipf named tenants"}
 
 // By default the layouts are few and the pages short, which keeps the tree as deep as a large bucket's and the test quick.
-func TestProbeBalancesFlatAndSkewedKeyspaces(t *testing.T) {
+func TestSplitBalancesFlatAndSkewedKeyspaces(t *testing.T) {
 	total, pageSize, n := int64(20_000_000), int64(10), 8
 	if *billions {
 		total, pageSize, n = 10_000_000_000, 1000, 200
 	}
-	budget := Budget(n)
 	for name, runs := range layouts(total) {
 		if !*billions && !slices.Contains(oneOfEachKind, name) {
 			continue
 		}
 		t.Run(name, func(t *testing.T) {
 			k := newKeyspace(runs)
-			var pages int64
-			shards, err := Probe(t.Context(), k.pages(pageSize), n, budget, func(p int64) { pages = p })
-			check(t, err)
-			ratio := largest(t, k, shards)
+			d, pages := split(t, k, pageSize, n)
+			ratio := largest(t, k, d.Shards)
 			t.Logf("the largest of %d shards is %.2f times the mean, after %d of %d pages", n, ratio, pages, total/pageSize)
-			if len(shards) != n || ratio > 2 || pages > int64(budget)*5/4 {
-				t.Fail()
+			if len(d.Shards) != n || ratio > 2 || d.Doubtful || pages > total/pageSize/8 {
+				t.Errorf("doubtful: %t", d.Doubtful)
 			}
 		})
 	}
 }
 
-// With more folders than requests, a huge one may be missed. The ranges must still hold every key.
-func TestProbePastItsReach(t *testing.T) {
-	if !*billions {
-		t.Skip("runs with -billions")
-	}
-	k := newKeyspace(zipf(10_000_000_000, 20_000, 1, func(i int) string { return fmt.Sprint("tenants/", i, "/") }, hashes))
-	shards, err := Probe(t.Context(), k.pages(1000), 200, Budget(200), quiet)
+// split also returns all the pages that were listed, counted or probed.
+func split(t *testing.T, k *keyspace, pageSize int64, n int) (Division, int64) {
+	t.Helper()
+	var listed int64
+	p := newProber(k.pages(pageSize), n, quiet)
+	d, err := splitBucket(t.Context(), k, p, pageSize, func(l int64) { listed = l })
 	check(t, err)
-	t.Logf("the largest of 200 shards is %.2f times the mean", largest(t, k, shards))
+	if d.Probes == 0 {
+		listed = k.total()
+	}
+	return d, listed/pageSize + p.pages.Load()
+}
+
+func TestSplitListsLittleMoreThanOneScan(t *testing.T) {
+	const pageSize = 10
+	for _, pages := range []int64{100, 1200, 10_000, 25_000} {
+		for _, name := range []string{"hashes", "Zipf serial tenants"} {
+			k := newKeyspace(layouts(pages * pageSize)[name])
+			d, listed := split(t, k, pageSize, 8)
+			t.Logf("%s: %d requests for a listing of %d", name, listed, pages)
+			if ratio := largest(t, k, d.Shards); ratio > 2 || listed > 2*pages {
+				t.Errorf("%s: %d requests for a listing of %d, and the largest shard is %.2f times the mean", name, listed, pages, ratio)
+			}
+		}
+	}
+}
+
+// With more folders than requests, a huge one may be missed.
+func TestProbingGoesOnOrSaysThatItIsInDoubt(t *testing.T) {
+	k := newKeyspace(zipf(100_000_000, 1000, 1, numberedFolder, hashes))
+	d, err := Probe(t.Context(), k.pages(10), 100, 2000, quiet)
+	check(t, err)
+	if ratio := largest(t, k, d.Shards); ratio <= 2 || !d.Doubtful {
+		t.Errorf("with few probes the largest shard is %.2f times the mean, doubtful: %t", ratio, d.Doubtful)
+	}
+	d, err = newProber(k.pages(10), 100, quiet).divide(t.Context(), 2000, mostProbes)
+	check(t, err)
+	if ratio := largest(t, k, d.Shards); ratio > 2 || d.Doubtful {
+		t.Errorf("after %d probes the largest shard is %.2f times the mean, doubtful: %t", d.Probes, ratio, d.Doubtful)
+	}
 }
 
 func fixedKeys(keys []string) *keyspace {
@@ -97,16 +124,16 @@ func TestProbeCountsEveryKeyOnce(t *testing.T) {
 		slices.Sort(keys)
 		k := fixedKeys(slices.Compact(keys))
 		list := k.pages(2 + random.Int64N(8))
-		shards, err := Probe(t.Context(), func(ctx context.Context, after string) ([]string, bool, error) {
+		d, err := Probe(t.Context(), func(ctx context.Context, after string) ([]string, bool, error) {
 			if !utf8.ValidString(after) {
 				t.Errorf("listed after %q, which is not UTF-8", after)
 			}
 			return list(ctx, after)
 		}, 1+random.IntN(20), 1e6, quiet)
 		check(t, err)
-		largest(t, k, shards)
+		largest(t, k, d.Shards)
 		var sum int64
-		for _, s := range shards {
+		for _, s := range d.Shards {
 			sum += s.Objects
 		}
 		if sum != k.total() {
@@ -123,9 +150,9 @@ func TestProbeEndsOnKeysThatHoldTheLastCharacter(t *testing.T) {
 		}
 	}
 	k := fixedKeys(keys)
-	shards, err := Probe(t.Context(), k.pages(3), 4, 1e6, quiet)
+	d, err := Probe(t.Context(), k.pages(3), 4, 1e6, quiet)
 	check(t, err)
-	largest(t, k, shards)
+	largest(t, k, d.Shards)
 }
 
 func TestProbeFailures(t *testing.T) {
@@ -158,8 +185,9 @@ func TestCount(t *testing.T) {
 		most  float64
 	}{{1, 1, 1}, {1, 4, 4}, {3, 5, 1.7}, {1000, 10, 1}, {100_001, 7, 1.01}} {
 		k := newKeyspace([]run{{"", c.total, serial}})
-		shards, err := Count(t.Context(), k, c.n, c.total, quiet)
+		d, err := Count(t.Context(), k, c.n, quiet)
 		check(t, err)
+		shards := d.Shards
 		var sum int64
 		for _, s := range shards {
 			sum += s.Objects
@@ -168,10 +196,7 @@ func TestCount(t *testing.T) {
 			t.Errorf("%d keys in %d shards: counted %d, and the largest is %.2f times the mean", c.total, c.n, sum, got)
 		}
 	}
-	if _, err := Count(t.Context(), newKeyspace([]run{{"", 11, serial}}), 2, 10, quiet); !errors.Is(err, ErrTooMany) {
-		t.Errorf("past the limit: %v", err)
-	}
-	if _, err := Count(t.Context(), newKeyspace(nil), 2, 0, quiet); !errors.Is(err, ErrEmpty) {
+	if _, err := Count(t.Context(), newKeyspace(nil), 2, quiet); !errors.Is(err, ErrEmpty) {
 		t.Errorf("with no keys: %v", err)
 	}
 }
