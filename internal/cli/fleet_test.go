@@ -218,6 +218,14 @@ func TestSplitWarnsWhenItsProbesDisagree(t *testing.T) {
 	}
 }
 
+func TestSplitCountsABucketTooSmallToProbe(t *testing.T) {
+	f := newFleetTest(t, new(s3test.Store))
+	f.fillUploads()
+	if got := f.run(exitOK, "split", "s3://uploads", "--shards", "3", "--probes", "50"); !strings.Contains(got.stderr, "42 objects, 14 in the largest (counted)") {
+		t.Errorf("split says %q", got.stderr)
+	}
+}
+
 func TestSplitRefusesAStoreWithoutOrder(t *testing.T) {
 	f := newFleetTest(t, &s3test.Store{Order: s3test.HashOrder})
 	f.fillUploads()

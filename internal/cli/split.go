@@ -166,10 +166,15 @@ func (a *app) divide(ctx context.Context, f *splitFlags, source shard.Source, op
 	if err != nil {
 		return d, err
 	}
-	if f.probes > 0 {
-		return shard.Probe(ctx, pages, f.shards, f.probes, progress.Probed)
+	if f.probes == 0 {
+		return shard.SplitBucket(ctx, opened, pages, f.shards, progress)
 	}
-	return shard.SplitBucket(ctx, opened, pages, f.shards, progress)
+	d, err = shard.Probe(ctx, pages, f.shards, f.probes, progress.Probed)
+	// Probes cut only between pages, which are too coarse if the whole bucket has but a few.
+	if total, largest := d.Sizes(); err == nil && !d.Doubtful && largest*int64(f.shards) > 2*total {
+		return shard.Count(ctx, opened, f.shards, progress.Counted)
+	}
+	return d, err
 }
 
 func describeSplit(kind shard.Kind, d shard.Division) string {
@@ -177,10 +182,7 @@ func describeSplit(kind shard.Kind, d shard.Division) string {
 	if kind == shard.Inventory {
 		return line + " (by the sizes of the inventory's files)"
 	}
-	var total, largest int64
-	for _, s := range d.Shards {
-		total, largest = total+s.Objects, max(largest, s.Objects)
-	}
+	total, largest := d.Sizes()
 	how := "counted"
 	if d.Probes > 0 {
 		how = "estimated from " + text.Count(d.Probes, "probe")

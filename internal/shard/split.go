@@ -16,6 +16,14 @@ type Division struct {
 	Doubtful bool
 }
 
+// Sizes returns the number of objects in all the shards, and in the largest.
+func (d Division) Sizes() (total, largest int64) {
+	for _, s := range d.Shards {
+		total, largest = total+s.Objects, max(largest, s.Objects)
+	}
+	return total, largest
+}
+
 // Progress is told now and then how many keys have been counted, or how many pages probed.
 type Progress struct{ Counted, Probed func(int64) }
 
