@@ -7,11 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/bulksniff/bulksniff/internal/awsconf"
 	"github.com/bulksniff/bulksniff/internal/fix/journal"
 	"github.com/bulksniff/bulksniff/internal/fix/object"
+	"github.com/bulksniff/bulksniff/internal/pace"
 )
 
 const (
@@ -79,10 +79,8 @@ func (j *job) write(ctx context.Context, intent *journal.Record) error {
 		if attempt == maxWrites || !object.Transient(err) {
 			return err
 		}
-		select {
-		case <-time.After(awsconf.Backoff(attempt)):
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := pace.Sleep(ctx, awsconf.Backoff(attempt)); err != nil {
+			return err
 		}
 	}
 }

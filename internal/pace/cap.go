@@ -2,7 +2,6 @@ package pace
 
 import (
 	"context"
-	"time"
 
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
@@ -30,14 +29,9 @@ func (c *Cap) Wait(ctx context.Context) error {
 	}
 	defer c.turn.Release(1)
 	slot := c.limiter.Reserve() // the limiter's own Wait would fail early, with an error of its own, before a deadline
-	if slot.Delay() == 0 {
-		return nil
-	}
-	select {
-	case <-time.After(slot.Delay()):
-		return nil
-	case <-ctx.Done():
+	err := Sleep(ctx, slot.Delay())
+	if err != nil {
 		slot.Cancel()
-		return ctx.Err()
 	}
+	return err
 }

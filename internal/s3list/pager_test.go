@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/bulksniff/bulksniff/internal/pace"
 	"github.com/bulksniff/bulksniff/internal/s3wire"
 	"github.com/bulksniff/bulksniff/sources"
 )
@@ -27,7 +28,7 @@ type fakePager struct {
 
 func (f *fakePager) List(ctx context.Context, q s3wire.Query) (s3wire.Page, error) {
 	f.requests.Add(1)
-	if err := s3wire.Sleep(ctx, pageDelay); err != nil {
+	if err := pace.Sleep(ctx, pageDelay); err != nil {
 		return s3wire.Page{}, err
 	}
 	i, room := 0, f.pageSize

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/bulksniff/bulksniff/internal/awsconf"
+	"github.com/bulksniff/bulksniff/internal/pace"
 )
 
 // Permanent marks a receiver's error as one that another attempt would meet again.
@@ -55,7 +56,7 @@ func (b *Bucket) Do(ctx context.Context, r Request, receive func(*Response) erro
 		}
 		pause := c.Patience.Backoff(h.failures)
 		h.spent += pause
-		if err := Sleep(ctx, pause); err != nil {
+		if err := pace.Sleep(ctx, pause); err != nil {
 			return err
 		}
 	}
@@ -152,17 +153,4 @@ func unreachable(err error) bool {
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 	failed, ok := errors.AsType[*net.OpError](err)
 	return untrusted || notTLS || ok && (failed.Op == "dial" || failed.Op == "proxyconnect")
-}
-
-// Sleep waits for d, unless ctx ends first.
-func Sleep(ctx context.Context, d time.Duration) error {
-	if d <= 0 {
-		return ctx.Err()
-	}
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

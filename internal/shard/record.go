@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/bulksniff/bulksniff/internal/pace"
 	"github.com/bulksniff/bulksniff/scanner"
 )
 
@@ -122,12 +123,9 @@ func Await(ctx context.Context, store *Store, folder string, patience time.Durat
 	defer cancel()
 	interval := 100 * time.Millisecond
 	pause := func() bool {
-		select {
-		case <-time.After(interval):
-		case <-ctx.Done():
-		}
+		err := pace.Sleep(ctx, interval)
 		interval = min(interval*3/2, 15*time.Second)
-		return ctx.Err() == nil
+		return err == nil
 	}
 	run, err := OpenRun(ctx, store, folder)
 	for errors.Is(err, fs.ErrNotExist) && pause() {

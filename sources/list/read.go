@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/bulksniff/bulksniff/internal/pace"
 	"github.com/bulksniff/bulksniff/sources"
 )
 
@@ -42,7 +43,7 @@ func (o *webObject) Open(ctx context.Context, offset, length int64) (sources.Con
 			return content, err
 		}
 		wait := o.client.firstWait << (2 * (attempt - 1))
-		if err := sleep(ctx, max(transient.wait, wait/2+rand.N(wait))); err != nil {
+		if err := pace.Sleep(ctx, max(transient.wait, wait/2+rand.N(wait))); err != nil {
 			return sources.Content{}, err
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/bulksniff/bulksniff/internal/pace"
 	"github.com/bulksniff/bulksniff/sources"
 )
 
@@ -99,7 +100,9 @@ func isWeb(u *url.URL) bool { return (u.Scheme == "http" || u.Scheme == "https")
 func hidesPassword(u *url.URL) bool { return strings.HasSuffix(u.Host, ":") }
 
 // pace waits for the next request's turn. Unlike rate.Limiter.Wait, it fails only once ctx has ended.
-func (c *webClient) pace(ctx context.Context) error { return sleep(ctx, c.limiter.Reserve().Delay()) }
+func (c *webClient) pace(ctx context.Context) error {
+	return pace.Sleep(ctx, c.limiter.Reserve().Delay())
+}
 
 // enter waits until a host has room for one more request.
 func (c *webClient) enter(ctx context.Context, host string) (leave func(), err error) {
@@ -125,14 +128,4 @@ func (c *webClient) enter(ctx context.Context, host string) (leave func(), err e
 		forget()
 		return nil, ctx.Err()
 	}
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	if d > 0 {
-		select {
-		case <-time.After(d):
-		case <-ctx.Done():
-		}
-	}
-	return ctx.Err()
 }

@@ -18,6 +18,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/bulksniff/bulksniff/internal/pace"
 	"github.com/bulksniff/bulksniff/sources"
 	"github.com/bulksniff/bulksniff/sources/sourcetest"
 )
@@ -249,7 +250,7 @@ func TestSlowServersTimeOut(t *testing.T) {
 	for name, trickle := range map[string]bool{"silent": false, "a byte a second": true} {
 		synctest.Test(t, func(t *testing.T) {
 			objects := inMemory(t, "http://test/f", Options{}, func(w http.ResponseWriter, r *http.Request) {
-				for sleep(r.Context(), time.Second) == nil {
+				for pace.Sleep(r.Context(), time.Second) == nil {
 					if trickle {
 						fmt.Fprint(w, "x")
 						w.(http.Flusher).Flush()

@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 
+	"github.com/bulksniff/bulksniff/internal/pace"
 	"github.com/bulksniff/bulksniff/internal/s3wire"
 )
 
@@ -64,7 +65,7 @@ func (s *stream) drop(err error) {
 func (s *stream) resume() error {
 	o := s.object
 	if s.breaks > 1 {
-		if err := s3wire.Sleep(s.ctx, o.scope.client.wire.Patience.Backoff(s.breaks)); err != nil {
+		if err := pace.Sleep(s.ctx, o.scope.client.wire.Patience.Backoff(s.breaks)); err != nil {
 			return err
 		}
 	}
