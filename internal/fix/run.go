@@ -7,10 +7,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/time/rate"
-
 	"github.com/bulksniff/bulksniff/internal/fix/journal"
 	"github.com/bulksniff/bulksniff/internal/fix/object"
+	"github.com/bulksniff/bulksniff/internal/pace"
 	"github.com/bulksniff/bulksniff/sniff/verdict"
 )
 
@@ -40,7 +39,7 @@ type run struct {
 	opts    Options
 	writer  *journal.Writer // nil in a dry run
 	judge   *verdict.Judge
-	limiter *rate.Limiter
+	limiter *pace.Cap
 	stop    context.CancelCauseFunc
 	started time.Time
 
@@ -59,10 +58,7 @@ func (w *Work) Run(ctx context.Context, opts Options) (Tally, error) {
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	r := &run{Work: w, opts: opts, stop: stop, started: time.Now(), buckets: map[string]*bucket{}}
-	if opts.Rate > 0 {
-		r.limiter = rate.NewLimiter(rate.Limit(opts.Rate), max(1, int(opts.Rate/50)))
-	}
+	r := &run{Work: w, opts: opts, stop: stop, limiter: pace.NewCap(opts.Rate), started: time.Now(), buckets: map[string]*bucket{}}
 	var err error
 	if r.judge, err = verdict.New(verdict.Options{}); err != nil {
 		return tally, err

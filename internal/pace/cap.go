@@ -7,7 +7,7 @@ import (
 	"golang.org/x/time/rate"
 )
 
-// A Cap bounds the requests in any one second. It is safe for concurrent use.
+// A Cap bounds the requests in any one second. It is safe for concurrent use. A nil Cap bounds nothing.
 type Cap struct {
 	// Only the holder of turn books a slot. If every waiter held one, a process that is paused or starved would find
 	// them all due at once.
@@ -15,8 +15,11 @@ type Cap struct {
 	limiter *rate.Limiter
 }
 
-// NewCap returns a cap of perSecond, which must be above 0.
+// NewCap returns a cap of perSecond, or nil unless that is above 0.
 func NewCap(perSecond float64) *Cap {
+	if !(perSecond > 0) {
+		return nil
+	}
 	// Timers wake late, so a high rate is reached only if a few requests may go together. They come out of the rate.
 	together := int(min(perSecond/200, 1<<20))
 	return &Cap{semaphore.NewWeighted(1), rate.NewLimiter(rate.Limit(perSecond-float64(together)), together+1)}
@@ -24,6 +27,9 @@ func NewCap(perSecond float64) *Cap {
 
 // Wait returns when one request may go. It fails only if ctx ends.
 func (c *Cap) Wait(ctx context.Context) error {
+	if c == nil {
+		return ctx.Err()
+	}
 	if err := c.turn.Acquire(ctx, 1); err != nil {
 		return err
 	}

@@ -44,11 +44,9 @@ func New(session *awsconf.Session, perSecond float64) *Client {
 		Patience: Patience{Stall: 2 * time.Second, Attempts: 10, Total: 25 * time.Second, Backoff: awsconf.Backoff},
 		session:  session,
 		fresh:    session.Transport().Clone(),
+		limiter:  pace.NewCap(perSecond),
 	}
 	c.fresh.DisableKeepAlives = true
-	if perSecond > 0 {
-		c.limiter = pace.NewCap(perSecond)
-	}
 	return c
 }
 

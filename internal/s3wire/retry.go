@@ -29,7 +29,7 @@ func (b *Bucket) Do(ctx context.Context, r Request, receive func(*Response) erro
 		if err != nil {
 			return err
 		}
-		if err := c.waitForTurn(ctx); err != nil {
+		if err := c.limiter.Wait(ctx); err != nil {
 			return err
 		}
 		a := attempt{route: route, timeout: c.timeout(r.Long, h.stalls), fresh: h.stalls > 0}
@@ -76,13 +76,6 @@ const (
 	// S3 throttles for minutes while it adds capacity, so patience stretches while other requests get through.
 	throttledPatience = 5
 )
-
-func (c *Client) waitForTurn(ctx context.Context) error {
-	if c.limiter == nil {
-		return ctx.Err()
-	}
-	return c.limiter.Wait(ctx)
-}
 
 func (c *Client) succeeded(r Request, took time.Duration) {
 	c.served.Add(1)

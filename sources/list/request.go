@@ -55,7 +55,7 @@ func (c *webClient) send(ctx context.Context, target *url.URL, byteRange string)
 		return nil, err
 	}
 	defer leave()
-	if err := c.pace(ctx); err != nil {
+	if err := c.limiter.Wait(ctx); err != nil {
 		return nil, err
 	}
 	body := &timedBody{target: target, patience: c.patience, scan: ctx}

@@ -92,7 +92,7 @@ func (s *Source) s3Object(ctx context.Context, url string) (sources.Object, erro
 	if body := obj.Body; body != nil && s.options.Rate > 0 {
 		// One rate covers both kinds of URL.
 		obj.Body = sources.OpenerFunc(func(ctx context.Context, offset, length int64) (sources.Content, error) {
-			if err := s.web.pace(ctx); err != nil {
+			if err := s.web.limiter.Wait(ctx); err != nil {
 				return sources.Content{}, err
 			}
 			return body.Open(ctx, offset, length)

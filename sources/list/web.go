@@ -10,8 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/time/rate"
-
 	"github.com/bulksniff/bulksniff/internal/pace"
 	"github.com/bulksniff/bulksniff/sources"
 )
@@ -32,7 +30,7 @@ func URL(rawURL string) (sources.Object, error) {
 // A webClient makes the objects of http(s) URLs, which share its connections and its pace.
 type webClient struct {
 	transport *http.Transport
-	limiter   *rate.Limiter
+	limiter   *pace.Cap
 	// patience is how long a server may stay silent.
 	patience time.Duration
 	// firstWait is the pause before the first retry.
@@ -50,12 +48,9 @@ type hostSlots struct {
 
 func newWebClient(options Options) *webClient {
 	c := &webClient{
-		limiter:  rate.NewLimiter(rate.Inf, 1),
+		limiter:  pace.NewCap(options.Rate),
 		patience: 20 * time.Second, firstWait: 200 * time.Millisecond,
 		perHost: 32, hosts: map[string]*hostSlots{},
-	}
-	if options.Rate > 0 {
-		c.limiter.SetLimit(rate.Limit(options.Rate))
 	}
 	if options.Workers > 0 {
 		c.perHost = options.Workers
@@ -98,11 +93,6 @@ func isWeb(u *url.URL) bool { return (u.Scheme == "http" || u.Scheme == "https")
 
 // hidesPassword spots "user:/rest@host", a password with a bare slash, which parses as a host with an empty port.
 func hidesPassword(u *url.URL) bool { return strings.HasSuffix(u.Host, ":") }
-
-// pace waits for the next request's turn. Unlike rate.Limiter.Wait, it fails only once ctx has ended.
-func (c *webClient) pace(ctx context.Context) error {
-	return pace.Sleep(ctx, c.limiter.Reserve().Delay())
-}
 
 // enter waits until a host has room for one more request.
 func (c *webClient) enter(ctx context.Context, host string) (leave func(), err error) {

@@ -11,7 +11,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/smithy-go/middleware"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
-	"golang.org/x/time/rate"
+
+	"github.com/bulksniff/bulksniff/internal/pace"
 )
 
 const (
@@ -35,7 +36,7 @@ type Options struct {
 	// AllowMultipart consents to multipart copies on a custom store.
 	AllowMultipart bool
 	// Limiter paces the requests, unless it is nil.
-	Limiter *rate.Limiter
+	Limiter *pace.Cap
 }
 
 // A Bucket reads and rewrites objects. It is safe for concurrent use.
